@@ -1,0 +1,1 @@
+"""The cockpit and the `me` command line."""

@@ -1,0 +1,1 @@
+"""What may run unasked, what confines it, and how it is undone."""

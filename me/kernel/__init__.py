@@ -1,0 +1,1 @@
+"""The step loop and the types that faculties and front ends share."""

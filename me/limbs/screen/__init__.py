@@ -1,0 +1,1 @@
+"""Terminal emulation: bytes from a program in, rows of styled text out."""

@@ -1,0 +1,1 @@
+"""Theme files, their loader and the stylesheet."""

@@ -1,0 +1,1 @@
+"""One panel a file. A panel draws state and posts the operator's intents."""
