@@ -213,6 +213,8 @@ def _paint(cell: int) -> Look | int:
         return Look(background=cell >> vt.CONTENT_SHIFT & 0xFF)
     if kind == vt.CellKind.BG_COLOR_RGB:
         return Look(background=_rgb(cell >> vt.CONTENT_SHIFT))
+    if cell >> vt.WIDTH_SHIFT & vt.WIDTH_MASK == vt.CellWidth.SPACER_HEAD:
+        return Look()  # The gap that a wide character left when it wrapped.
     return cell >> vt.STYLE_SHIFT & vt.STYLE_MASK or Look()
 
 
