@@ -1,32 +1,25 @@
 """The fast engine: Ghostty's terminal core."""
 
 import ctypes
+import re
 import weakref
-from ctypes import byref, c_bool, c_int, c_size_t, c_uint16, c_uint32, c_uint64, c_void_p, sizeof
-from functools import lru_cache
-from itertools import groupby
+from ctypes import byref, c_bool, c_int, c_size_t, c_uint16, c_uint64, c_void_p, sizeof
 from typing import Any
 
 from me.limbs.screen import libghostty as vt
-from me.limbs.screen.interface import SCROLLBACK_LINES, Colour, Look, Modes, Run, Trait
+from me.limbs.screen.ghostty_cells import BLANK_CONTROLS, is_cluster, read_runs
+from me.limbs.screen.interface import SCROLLBACK_LINES, Modes, Run
 from me.limbs.screen.libghostty import call, lib, slow_lib
 from me.limbs.screen.protocol import GRAPHEME_CLUSTERS, INPUT_MODES, summarise_modes, vetted
-from me.limbs.screen.widths import fit
 
 # The line limit should bind first; this one caps very wide or very colourful history.
 _SCROLLBACK_BYTES = 64 << 20
 _CELL_PIXELS = (8, 16)
-# The library stores DEL and C1 controls as if they were printable.
-_BLANK_CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")
-_TRAITS = {
-    "bold": Trait.BOLD.value,
-    "faint": Trait.DIM.value,
-    "italic": Trait.ITALIC.value,
-    "underline": Trait.UNDERLINE.value,
-    "inverse": Trait.REVERSE.value,
-    "strikethrough": Trait.STRIKE.value,
-    "invisible": Trait.CONCEAL.value,
-}
+# How what can widen a cluster starts in UTF-8: South Asian scripts, variation selectors, skin tones, the joiner.
+_WIDENERS = (b"\xe0", b"\xe1", b"\xea", b"\xf0\x91", b"\xef\xb8", b"\xf0\x9f\x8f", b"\xe2\x80\x8d")
+_MAY_WIDEN = re.compile(rb"((?:%b|(?<=\xe2\x80\x8d)[\xe2\xf0])[\x80-\xbf]+)" % b"|".join(_WIDENERS))
+# A cut character, or a joiner without its partner, waits for the next chunk.
+_UNFINISHED = re.compile(rb"(?:\xe2\x80\x8d)?(?:[\xe0-\xef][\x80-\xbf]?|\xf0[\x80-\xbf]{0,2})?\Z")
 
 
 class GhosttyScreen:
@@ -41,6 +34,7 @@ class GhosttyScreen:
         self._visible_cells: dict[int, list[int]] = {}
         self._dirty: set[int] = set()
         self._stale = True
+        self._unfinished = b""
 
         replies: list[bytes] = []
         self._replies = replies
@@ -75,7 +69,7 @@ class GhosttyScreen:
 
     def feed(self, data: bytes) -> bytes:
         self._stale = True
-        slow_lib.ghostty_terminal_vt_write(self._terminal, data, c_size_t(len(data)))
+        self._write_carefully(data)
         if self._get(vt.Data.COLS, c_uint16()) != self._size[0]:
             self.resize(*self._size)  # The program switched to 80 or 132 columns, but the pane did not.
         answer = b"".join(map(vetted, self._replies))
@@ -94,21 +88,7 @@ class GhosttyScreen:
 
     def runs(self, row: int) -> list[Run]:
         place = self._locate(row)
-        cells = self._cells(row, place)
-        glyphs = list(map(_glyph, cells))
-        if _CLUSTER in glyphs:
-            for column, glyph in enumerate(glyphs):
-                if glyph == _CLUSTER:
-                    glyphs[column] = fit(_cluster(place, column), _columns(cells[column]))
-        runs: list[Run] = []
-        start = 0
-        for paint, group in groupby(map(_paint, cells)):
-            end = start + len(list(group))
-            look = paint if isinstance(paint, Look) else _style(place, start)
-            if text := "".join(glyphs[start:end]):
-                runs.append(Run(text, look))
-            start = end
-        return runs
+        return read_runs(self._cells(row, place), place)
 
     def text(self, row: int) -> str:
         start = self._locate(row)
@@ -121,7 +101,7 @@ class GhosttyScreen:
         buffer = ctypes.create_string_buffer(length.value)
         call(lib.ghostty_terminal_selection_format_buf, self._terminal, options, buffer, length, byref(length))
         text = buffer.raw.decode(errors="replace")
-        return (text if text.isprintable() else text.translate(_BLANK_CONTROLS)).rstrip(" ")
+        return (text if text.isprintable() else text.translate(BLANK_CONTROLS)).rstrip(" ")
 
     def wraps(self, row: int) -> bool:
         header, wraps = c_uint64(), c_bool()
@@ -131,6 +111,33 @@ class GhosttyScreen:
 
     def close(self) -> None:
         self._free()
+
+    def _write(self, data: bytes) -> None:
+        slow_lib.ghostty_terminal_vt_write(self._terminal, data, c_size_t(len(data)))
+
+    def _write_carefully(self, data: bytes) -> None:
+        """Keep a cluster at the end of the last row from widening: below a scroll region, the library crashes on it."""
+        data = self._unfinished + data
+        self._unfinished = _UNFINISHED.findall(data[-6:])[0]
+        data = data.removesuffix(self._unfinished)
+        risky = not data.isascii() and any(start in data for start in _WIDENERS)
+        for number, piece in enumerate(_MAY_WIDEN.split(data) if risky else [data]):
+            if number % 2 and self._cluster_ends_last_row():
+                self._join_clusters(False)
+                self._write(piece)
+                self._join_clusters(True)
+            elif piece:
+                self._write(piece)
+
+    def _cluster_ends_last_row(self) -> bool:
+        if not self._get(vt.Data.CURSOR_PENDING_WRAP, c_bool()):
+            return False
+        column, row = self.cursor
+        return row == self._size[1] - 1 and is_cluster(_read_cell(self._locate(row), column))
+
+    def _join_clusters(self, on: bool) -> None:
+        mode = vt.TerminalModeConfig(GRAPHEME_CLUSTERS, on)
+        call(lib.ghostty_terminal_set, self._terminal, vt.Option.MODE, byref(mode))
 
     def _get(self, key: int, out: Any) -> int:
         call(lib.ghostty_terminal_get, self._terminal, key, byref(out))
@@ -152,11 +159,7 @@ class GhosttyScreen:
             self._refresh()
             return self._visible_cells[row]
         # The library hands over whole rows only for the screen; scrollback is read a cell at a time.
-        cells, cell = [], c_uint64()
-        for place.x in range(self._size[0]):
-            call(lib.ghostty_grid_ref_cell, byref(place), byref(cell))
-            cells.append(cell.value)
-        return cells
+        return [_read_cell(place, column) for column in range(self._size[0])]
 
     def _refresh(self) -> None:
         """Copy the cells of the rows that changed."""
@@ -179,73 +182,15 @@ class GhosttyScreen:
         self._stale = False
 
 
+def _read_cell(place: vt.GridRef, column: int) -> int:
+    place.x, cell = column, c_uint64()
+    call(lib.ghostty_grid_ref_cell, byref(place), byref(cell))
+    return cell.value
+
+
 def _free(terminal: c_void_p, render: c_void_p, row_iterator: c_void_p) -> None:
     lib.ghostty_render_state_row_iterator_free(row_iterator)
     lib.ghostty_render_state_free(render)
     lib.ghostty_terminal_free(terminal)
     # The library rejects null handles, so a late call raises and does not touch freed memory.
     terminal.value = render.value = row_iterator.value = None
-
-
-_CLUSTER = "\0"
-"""Stands for a cell of several code points, which the library keeps apart from the row."""
-
-
-def _columns(cell: int) -> int:
-    width = cell >> vt.WIDTH_SHIFT & vt.WIDTH_MASK
-    return 2 if width == vt.CellWidth.WIDE else 0 if width == vt.CellWidth.SPACER_TAIL else 1
-
-
-@lru_cache(maxsize=1 << 14)
-def _glyph(cell: int) -> str:
-    kind = cell & vt.KIND_MASK
-    if kind == vt.CellKind.CODEPOINT_GRAPHEME:
-        return _CLUSTER
-    codepoint = cell >> vt.CONTENT_SHIFT & vt.CODEPOINT_MASK if kind == vt.CellKind.CODEPOINT else 0
-    return fit(chr(codepoint).translate(_BLANK_CONTROLS), _columns(cell))
-
-
-@lru_cache(maxsize=1 << 14)
-def _paint(cell: int) -> Look | int:
-    """The cell's look where its bits tell it, or else the number of its style, which holds within a row."""
-    kind = cell & vt.KIND_MASK
-    if kind == vt.CellKind.BG_COLOR_PALETTE:
-        return Look(background=cell >> vt.CONTENT_SHIFT & 0xFF)
-    if kind == vt.CellKind.BG_COLOR_RGB:
-        return Look(background=_rgb(cell >> vt.CONTENT_SHIFT))
-    if cell >> vt.WIDTH_SHIFT & vt.WIDTH_MASK == vt.CellWidth.SPACER_HEAD:
-        return Look()  # The gap that a wide character left when it wrapped.
-    return cell >> vt.STYLE_SHIFT & vt.STYLE_MASK or Look()
-
-
-def _cluster(place: vt.GridRef, column: int) -> str:
-    place.x = column
-    length = c_size_t()
-    lib.ghostty_grid_ref_graphemes(byref(place), None, c_size_t(0), byref(length))
-    codepoints = (c_uint32 * length.value)()
-    call(lib.ghostty_grid_ref_graphemes, byref(place), codepoints, length, byref(length))
-    return "".join(map(chr, codepoints)).translate(_BLANK_CONTROLS)
-
-
-def _style(place: vt.GridRef, column: int) -> Look:
-    place.x = column
-    style = vt.Style(sizeof(vt.Style))
-    call(lib.ghostty_grid_ref_style, byref(place), byref(style))
-    return _look(bytes(style))
-
-
-@lru_cache(maxsize=4096)
-def _look(packed_style: bytes) -> Look:
-    style = vt.Style.from_buffer_copy(packed_style)
-    traits = sum(trait for name, trait in _TRAITS.items() if getattr(style, name))
-    return Look(_colour(style.fg_color), _colour(style.bg_color), traits)
-
-
-def _colour(colour: vt.StyleColor) -> Colour:
-    if colour.tag == vt.ColourKind.PALETTE:
-        return int(colour.value & 0xFF)
-    return _rgb(colour.value) if colour.tag == vt.ColourKind.RGB else None
-
-
-def _rgb(packed: int) -> tuple[int, int, int]:
-    return packed & 0xFF, packed >> 8 & 0xFF, packed >> 16 & 0xFF

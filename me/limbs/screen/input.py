@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from typing import Literal
 
 from me.errors import Problem
@@ -45,6 +46,7 @@ _CONTROL_CODES = dict(zip(" 2345678/-?\x7f", "\0\0\x1b\x1c\x1d\x1e\x1f\x7f\x1f\x
 
 _UNPASTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _LEGACY_MOUSE_LIMIT = 223
+_LONGEST_CHARACTER_NAME = 100
 
 
 def encode_key(name: str, modes: Modes) -> bytes:
@@ -132,13 +134,16 @@ def _parse_key(name: str) -> tuple[int, str]:
 
 def _character_named(name: str) -> str:
     """The punctuation that Textual calls, for example, "left_square_bracket"; or nothing."""
-    spelled = name.upper().replace("_THAN", "-THAN").replace("_", " ")
-    try:
-        character = unicodedata.lookup(spelled)
-    except (KeyError, UnicodeError):
-        return ""
-    # Words such as "cat" and "cancel" name emoji and controls, and are far likelier to be mistakes.
-    return character if character.isprintable() and (character.isascii() or " " in spelled) else ""
+    words = name[:_LONGEST_CHARACTER_NAME].split("_")
+    # Textual writes a hyphen, as in "LESS-THAN SIGN", as one more underscore.
+    hyphenated = [" ".join(words[:at]) + "-" + " ".join(words[at:]) for at in range(1, len(words))]
+    for spelled in (" ".join(words), *hyphenated):
+        with suppress(KeyError, UnicodeError):
+            character = unicodedata.lookup(spelled)
+            # Single words such as "cat" and "cancel" name emoji and controls, and are far likelier to be mistakes.
+            if character.isprintable() and (character.isascii() or len(words) > 1):
+                return character
+    return ""
 
 
 def _modify(character: str, held: int) -> str:

@@ -10,7 +10,7 @@ from pyte.modes import DECOM
 from me.limbs.screen import protocol
 from me.limbs.screen.interface import Modes, Run
 from me.limbs.screen.pyte_grid import Grid
-from me.limbs.screen.rows import Row
+from me.limbs.screen.rows import PLAIN, Row
 from me.limbs.screen.sgr import restyle
 from me.limbs.screen.tokenizer import Tokenizer
 
@@ -142,6 +142,10 @@ class _Interpreter:
                 grid.tabstops.add(_cursor(grid)[0])
             case "M":
                 grid.reverse_index()
+            case "#8":
+                grid.set_margins()
+                grid.page.rows = [Row(["E"] * grid.columns, [PLAIN] * grid.columns) for _ in range(grid.lines)]
+                grid.show(grid.page)
             case "Z":
                 self.control_sequence("", "c")
             case "c":
@@ -200,7 +204,6 @@ class _Interpreter:
                 grid.erase_display(2)
             grid.show(grid.alternate if on else grid.primary)
             if mode == 1049 and on:
-                grid.ensure_hbounds()
                 grid.alternate.rows = [Row() for _ in range(grid.lines)]
         if keeps_cursor and not on:
             grid.restore_cursor()
