@@ -1,8 +1,33 @@
 """The `me` and `me-tui` entry points."""
 
+from typing import Any
+
 import click
 
+from me.app.commands.agents import agents
+from me.app.commands.run import run
+from me.app.flags import launch_flags, launch_options, reports_problems
 
-@click.group()
+HELP = {"help_option_names": ["-h", "--help"]}
+
+
+@click.group(commands=[run, agents], context_settings=HELP)
+@click.version_option(package_name="me-tui")
 def me() -> None:
-    """The agent you can leave alone with a terminal."""
+    """The agent you can leave alone with a terminal. `me-tui` opens its cockpit."""
+
+
+@click.command(context_settings=HELP)
+@click.argument("prompt", nargs=-1)
+@click.option("--demo", is_flag=True, help="Take a tour in a throwaway project. Needs no key and no network.")
+@launch_flags
+@click.version_option(package_name="me-tui")
+@reports_problems
+def cockpit(prompt: tuple[str, ...], demo: bool, **flags: Any) -> None:
+    """Open the cockpit in the current directory, and start on PROMPT if one is given."""
+    from me.app.start import open_cockpit, open_demo
+
+    if demo:
+        open_demo()
+    else:
+        open_cockpit(launch_options(flags), " ".join(prompt))

@@ -1,0 +1,59 @@
+"""The one table of what the operator can do. The keys, footer, help, palette and slash commands all come from it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Moment = Literal["idle", "working", "paused", "holding"]
+TAKEOVER_KEY = "ctrl+t"
+
+
+@dataclass(frozen=True)
+class Act:
+    name: str
+    """The slash command. The cockpit's method is `action_` and this."""
+    key: str | None
+    label: str
+    help: str
+    footer: tuple[Moment, ...] = ()
+    takes: str = ""
+    """What follows the slash command."""
+
+
+ALWAYS: tuple[Moment, ...] = ("idle", "working", "paused")
+ACTS = (
+    Act("interrupt", "escape", "interrupt", "Stop the agent at once", ("working", "paused")),
+    Act("takeover", TAKEOVER_KEY, "take over", "Take the pane in view over, or hand it back", (*ALWAYS, "holding")),
+    Act("pause", "f2", "pause", "Pause before the next step, or resume", ("working", "paused")),
+    Act("step", "f3", "step", "Take one step, then pause", ("paused",)),
+    Act("help", "f1", "help", "Show the keys and commands", ALWAYS),
+    Act("palette", "ctrl+p", "commands", "Search the commands", ALWAYS),
+    Act("quit", "ctrl+q", "quit", "Save, end every pane and leave", ("idle",)),
+    Act("next", "f4", "next pane", "Show the next pane", ALWAYS),
+    Act("shell", "ctrl+n", "new pane", "Open a pane and type in it", ("idle",)),
+    Act("close", None, "close pane", "Close the pane in view, and end what runs in it"),
+    Act("unfold", "ctrl+o", "unfold", "Unfold or fold all tool output and thinking", ALWAYS),
+    Act("sidebar", "f6", "sidebar", "Show or hide the sidebar", ("idle",)),
+    Act("goal", None, "add a goal", "Add a goal to the working set", takes="TEXT"),
+    Act("model", None, "choose a model", "Choose Claude with a key, or a local server"),
+    Act("new", None, "new conversation", "Start a new conversation; the old one stays on disk"),
+)
+BY_NAME = {act.name: act for act in ACTS}
+OTHER_KEYS = (
+    ("enter", "Send; while the agent works, this steers it"),
+    ("ctrl+j", "New line (also shift+enter, or \\ then enter)"),
+    ("up, down", "Earlier prompts"),
+    ("page up, down", "Scroll the conversation"),
+    ("shift+page up", "Scroll a pane that you hold"),
+    ("tab", "Move between panels"),
+    ("ctrl+c", "Clear the prompt, else interrupt; twice quits"),
+    ("drag", "Select and copy (with shift if a program has the mouse)"),
+)
+
+
+def hints(moment: Moment) -> tuple[tuple[str, str, str], ...]:
+    other_way = {("takeover", "holding"): "hand back · all other keys go to the pane", ("pause", "paused"): "resume"}
+    return tuple(
+        (act.key.replace("escape", "esc"), other_way.get((act.name, moment), act.label), act.name)
+        for act in ACTS
+        if act.key and moment in act.footer
+    )

@@ -1,0 +1,240 @@
+"""The cockpit: lays the panels out, hands them the agent's events, and hands the agent the operator's intents."""
+
+import asyncio
+import gc
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from textual import events
+from textual.app import App, ComposeResult
+from textual.containers import Container, Vertical
+
+from me.app.actions import BY_NAME, TAKEOVER_KEY, Moment, hints
+from me.app.controls import Controls
+from me.errors import Problem
+from me.kernel.events import Answered, Asked, Choice, Event, Notice, RunEnded, Status
+from me.kernel.intents import Answer, Intent, Say
+from me.options import Options
+from me.themes.palette import STYLESHEET, palette
+from me.widgets.header import HeaderLine
+from me.widgets.key_line import KeyLine
+from me.widgets.messages import Intended, Invoked
+from me.widgets.pacer import Pacer
+from me.widgets.prompt import Prompt
+from me.widgets.question import Question
+from me.widgets.sidebar import Sidebar
+from me.widgets.terminal import Terminal
+from me.widgets.transcript import Transcript
+
+if TYPE_CHECKING:
+    from me.assembly import Agent
+
+WELCOME = f"""\
+Describe a task, and watch the agent do it in the terminal. `{TAKEOVER_KEY}` gives you the keys at any time, \
+and `f1` shows the rest."""
+NO_MODEL = """\
+**No model is set up yet.** Type `/model` to choose Claude with an API key, or a local server such as Ollama. \
+The terminal works without one, and `me-tui --demo` gives a tour."""
+
+
+class Cockpit(App[str | None]):
+    """Its result is the reason why it could not start, if it could not."""
+
+    CSS_PATH = STYLESHEET
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-medium"), (140, "-wide")]
+    BINDINGS = Controls.BINDINGS
+    AUTO_FOCUS = "Prompt, OptionList, Input, VerticalScroll"
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
+
+    def __init__(self, options: Options, first_prompt: str = "", welcome: str = WELCOME) -> None:
+        super().__init__()
+        self.register_theme(palette().textual_theme())
+        self.theme = palette().name
+        self.animation_level = "none"
+        self.options = options
+        self.agent: Agent | None = None
+        self.lifetime = AsyncExitStack()
+        """Whoever runs the app closes this afterwards, which saves the agent and ends its processes."""
+        self.status = Status("idle")
+        self.controls = Controls(self)
+        self.header = HeaderLine(options.workspace)
+        self.transcript = Transcript()
+        self.question = Question()
+        self.prompt = Prompt(BY_NAME)
+        self.terminal = Terminal(TAKEOVER_KEY)
+        self.sidebar = Sidebar()
+        self.key_line = KeyLine()
+        self._welcome = welcome
+        self._early: list[Intent] = [Say(first_prompt)] if first_prompt.strip() else []
+        self._events: list[Event] = []
+        self._pacer = Pacer(self._show_events)
+        self._new_agent: asyncio.Future[bool] | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self.header
+        with Container(id="body"):
+            with Vertical(id="talk"):
+                yield self.transcript
+                yield self.question
+                yield self.prompt
+            yield self.terminal
+            yield self.sidebar
+        yield self.key_line
+
+    def on_ready(self) -> None:
+        self.update_hints()
+        self.run_worker(self._run_agent(), name="kernel")
+
+    def on_unmount(self) -> None:
+        self._pacer.cancel()
+
+    @property
+    def in_terminal(self) -> bool:
+        return self.focused is self.terminal and self.terminal.held
+
+    async def on_event(self, event: events.Event) -> None:
+        hands_back = isinstance(event, events.Key) and event.key == TAKEOVER_KEY
+        if isinstance(event, events.Key | events.Paste) and not (event.is_forwarded or hands_back) and self.in_terminal:
+            self.terminal.forward(event)
+        else:
+            await super().on_event(event)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "act" or len(self.screen_stack) == 1 or parameters == ("quit",)
+
+    async def action_act(self, name: str) -> None:
+        await self.controls.perform(name)
+
+    async def on_invoked(self, message: Invoked) -> None:
+        await self.controls.perform(message.action)
+
+    async def on_prompt_submitted(self, message: Prompt.Submitted) -> None:
+        self.transcript.follow()
+        if not await self.controls.slash(message.text):
+            self.send(Say(message.text))
+
+    def on_intended(self, message: Intended) -> None:
+        if self._new_agent and not self._new_agent.done() and isinstance(message.intent, Answer):
+            self._new_agent.set_result(message.intent.choice == "new")
+        else:
+            self.send(message.intent)
+
+    def on_question_changed(self, message: Question.Changed) -> None:
+        """It takes the focus only from an operator who is not typing."""
+        main = self.screen_stack[0]
+        if message.armed and not self.in_terminal and not self.prompt.text:
+            main.set_focus(self.question)
+        elif not message.armed:
+            if self.question.has_focus_within:
+                main.set_focus(self.prompt)
+            self.question.display = self.question.asked is not None
+        main.set_class(self.question.asked is not None, "-asking")
+
+    def on_descendant_focus(self) -> None:
+        self.update_hints()
+
+    def send(self, intent: Intent) -> None:
+        if self.agent is None:
+            self._early.append(intent)
+        elif isinstance(intent, Say) and not self._has_model():
+            self.prompt.put(intent.text)
+            self.controls.action_model()
+        else:
+            self.agent.send(intent)
+            self._pacer.cancel()
+            self._show_events()
+
+    def tell(self, text: str) -> None:
+        self.transcript.show(Notice("cockpit", text, "warning"))
+
+    def update_hints(self) -> None:
+        working: Moment = "idle" if self.status.activity == "idle" else "working"
+        self.key_line.offer(hints("holding" if self.in_terminal else "paused" if self.status.pausing else working))
+        self.screen_stack[0].set_class(self.in_terminal, "-holding")
+
+    def introduce(self) -> None:
+        """Put the agent's name, mode and model in the header."""
+        assert self.agent
+        self.header.agent, self.header.mode = self.agent.directory.name, self.agent.mode()
+        self.header.model = (self.agent.endpoint().name if self._has_model() else None) or "no model"
+        self.header.refresh()
+
+    def _has_model(self) -> bool:
+        try:
+            return bool(self.agent and self.agent.endpoint())
+        except Problem:
+            return False
+
+    async def _run_agent(self) -> None:
+        try:
+            agent = await self._load_agent()
+        except (Problem, OSError) as problem:
+            self.exit(str(problem))
+            return
+        agent.bus.listen(self._collect)
+        self.terminal.attach(agent.panes)
+        await self.lifetime.enter_async_context(agent.alive())
+        self.agent = agent
+        self.introduce()
+        self.prompt.past[:0] = await asyncio.to_thread(agent.directory.steps.prompts)
+        for event in agent.past:
+            self.transcript.show(event)
+        if not agent.past:
+            self.transcript.say(self._welcome if self._has_model() else NO_MODEL)
+        for intent in self._early:
+            self.send(intent)
+        self.run_worker(self._warm_up(agent), name="warm-up")
+        await agent.serve()
+
+    async def _load_agent(self) -> "Agent":
+        def load(options: Options) -> "Agent":
+            import me.widgets.rich_markdown  # noqa: F401
+            from me.assembly import Agent
+
+            return Agent(options, operator_present=True)
+
+        try:
+            return await asyncio.to_thread(load, self.options)
+        except Problem as problem:
+            from me.store.agent import AgentBusy
+            from me.store.home import Home
+
+            if not isinstance(problem, AgentBusy) or not await self._offer_new_agent(str(problem)):
+                raise
+            name = Home(self.options.home).free_name(self.options.workspace)
+            return await asyncio.to_thread(load, replace(self.options, agent=name))
+
+    async def _offer_new_agent(self, why: str) -> bool:
+        self._new_agent = asyncio.get_running_loop().create_future()
+        choices = (Choice("n", "new", "start a new agent here"), Choice("q", "quit", "quit"))
+        self.question.show(Asked("busy", "This agent is taken", choices, why))
+        try:
+            return await self._new_agent
+        finally:
+            self.question.show(Answered("busy", None))
+
+    async def _warm_up(self, agent: "Agent") -> None:
+        """The SDK loads while the operator types. What is loaded by then lives for good, so the collector skips it."""
+        if self._has_model():
+            await agent.link.warm_up()
+        gc.freeze()
+        gc.enable()
+
+    def _collect(self, event: Event) -> None:
+        self._events.append(event)
+        self._pacer.request(urgent=isinstance(event, Asked | RunEnded))
+
+    def _show_events(self) -> None:
+        events, self._events = self._events, []
+        if not self.is_running or not self.screen_stack:
+            return
+        for event in events:
+            for panel in (self.header, self.transcript, self.question, self.prompt, self.terminal, self.sidebar):
+                panel.show(event)
+            if isinstance(event, Status):
+                self.status = event
+            elif isinstance(event, Asked) or (isinstance(event, Notice) and event.level == "attention"):
+                self.bell()
+        self.update_hints()

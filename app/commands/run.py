@@ -1,0 +1,34 @@
+"""`me run`"""
+
+import sys
+from typing import Any
+
+import click
+
+from me.app.flags import launch_flags, launch_options, reports_problems
+
+
+@click.command()
+@click.argument("task", nargs=-1)
+@click.option("--json", "as_json", is_flag=True, help="Print one event a line.")
+@click.option("--interactive", is_flag=True, help="Open the cockpit, as me-tui does.")
+@launch_flags
+@reports_problems
+def run(task: tuple[str, ...], as_json: bool, interactive: bool, **flags: Any) -> None:
+    """Do TASK with nobody watching. The answer goes to stdout, and progress to stderr.
+
+    Exit status: 0 done, 1 failed or stopped, 2 usage, 3 something was held for the operator, 130 interrupted.
+    """
+    options, text = launch_options(flags), " ".join(task)
+    if interactive:
+        if as_json:
+            raise click.UsageError("--json is for runs without the cockpit. Leave out one of the two.")
+        from me.app.start import open_cockpit
+
+        open_cockpit(options, text)
+    elif text.strip() or options.resume:
+        from me.app.headless import run_headless
+
+        sys.exit(run_headless(options, text, as_json=as_json))
+    else:
+        raise click.UsageError('Give a task, as in: me run "fix the failing test"')

@@ -1,0 +1,185 @@
+"""What each entry of the action table does."""
+
+import asyncio
+import inspect
+import re
+import time
+from functools import partial
+from typing import TYPE_CHECKING
+
+from textual.binding import Binding, BindingType
+
+from me.app.actions import ACTS, BY_NAME
+from me.errors import Problem
+from me.kernel.intents import ClosePane, HandBack, Interrupt, NewConversation, OpenPane, Pause, StepOnce, TakeOver
+
+if TYPE_CHECKING:
+    from me.app.cockpit import Cockpit
+    from me.assembly import Agent
+
+SLASH_COMMAND = re.compile(r"/(\w+)(?:\s+(.*))?", re.DOTALL)
+HABITS = {"exit": "quit", "clear": "new"}
+"""What users of other agents type."""
+TWICE_WITHIN = 2.0
+
+
+class Controls:
+    BINDINGS: list[BindingType] = [
+        *(Binding(act.key, f"act('{act.name}')", priority=True) for act in ACTS if act.key),
+        Binding("ctrl+c", "act('cancel')", priority=True),
+        Binding("pageup", "act('page_up')", priority=True),
+        Binding("pagedown", "act('page_down')", priority=True),
+    ]
+
+    def __init__(self, app: "Cockpit") -> None:
+        self._app = app
+        self._cancelled_at = 0.0
+
+    async def perform(self, name: str, *arguments: str) -> None:
+        try:
+            if inspect.isawaitable(doing := getattr(self, f"action_{name}")(*arguments)):
+                await doing
+        except (Problem, OSError) as problem:
+            self._app.tell(str(problem))
+
+    async def slash(self, text: str) -> bool:
+        """Whether the text was a slash command. A path such as /etc/hosts is not."""
+        if not (command := SLASH_COMMAND.fullmatch(text)):
+            return False
+        act = BY_NAME.get(HABITS.get(command[1].lower(), command[1].lower()))
+        if act is None and command[2]:
+            return False
+        if act is None:
+            self._app.tell(f"There is no command /{command[1]}. /help lists them.")
+        else:
+            await self.perform(act.name, *([command[2]] if act.takes and command[2] else []))
+        return True
+
+    @property
+    def _agent(self) -> "Agent":
+        if self._app.agent is None:
+            raise Problem("The agent is still loading. Try again in a moment.")
+        return self._app.agent
+
+    def action_interrupt(self) -> None:
+        self._app.send(Interrupt())
+
+    def action_cancel(self) -> None:
+        app = self._app
+        if app.prompt.selected_text:
+            app.copy_to_clipboard(app.prompt.selected_text)
+        elif app.prompt.text:
+            app.prompt.clear()
+        elif app.status.activity != "idle":
+            app.send(Interrupt())
+        elif time.monotonic() - self._cancelled_at < TWICE_WITHIN:
+            app.exit()
+        else:
+            self._cancelled_at = time.monotonic()
+            app.notify("Press ctrl+c again to quit.", timeout=TWICE_WITHIN)
+
+    def action_quit(self) -> None:
+        self._app.exit()
+
+    def action_pause(self) -> None:
+        self._app.send(Pause(not self._app.status.pausing))
+
+    def action_step(self) -> None:
+        self._app.send(StepOnce())
+
+    def action_takeover(self) -> None:
+        app, pane = self._app, self._app.terminal.pane
+        if pane is None:
+            self.action_shell()
+            return
+        app.send(HandBack(pane.name) if pane.held_by_operator else TakeOver(pane.name))
+        self._give_keys()
+
+    def action_shell(self) -> None:
+        panes = self._agent.panes
+        before = list(panes)
+        self._app.send(OpenPane())
+        for pane in panes:
+            if pane not in before:
+                self._app.terminal.turn_to(pane.name)
+        self._give_keys()
+
+    def action_next(self) -> None:
+        self._app.terminal.turn_by(1)
+
+    def action_close(self) -> None:
+        if pane := self._app.terminal.pane:
+            self._app.send(ClosePane(pane.name))
+
+    def action_page_up(self) -> None:
+        self._turn_page(-1)
+
+    def action_page_down(self) -> None:
+        self._turn_page(1)
+
+    def action_unfold(self) -> None:
+        self._app.transcript.unfold_all()
+
+    def action_sidebar(self) -> None:
+        self._app.screen.toggle_class("-sidebar-flipped")
+
+    async def action_goal(self, text: str = "") -> None:
+        if not text:
+            self._app.prompt.put("/goal ")
+            return
+        await asyncio.to_thread(self._agent.directory.working_set.update, lambda it: it.goals.append(text))
+        self._app.notify("Goal added.", timeout=2)
+
+    def action_new(self) -> None:
+        self._app.send(NewConversation())
+        if self._app.status.activity == "idle":
+            self._app.transcript.clear()
+            self._app.transcript.say("A new conversation. The panes and the goals are as they were.")
+
+    def action_help(self) -> None:
+        from me.app.help import Help
+
+        self._app.push_screen(Help())
+
+    def action_palette(self) -> None:
+        from textual.command import SimpleCommand
+
+        commands = [
+            SimpleCommand(
+                act.label.capitalize(),
+                partial(self.perform, act.name),
+                " · ".join(filter(None, [act.help, act.key, f"/{act.name}"])),
+            )
+            for act in ACTS
+            if act.name != "palette"
+        ]
+        self._app.search_commands(commands)
+
+    def action_model(self) -> None:
+        from me.app.model_setup import ModelSetup
+
+        agent = self._agent
+
+        def chosen(saved: bool | None) -> None:
+            if saved:
+                agent.use_saved_model()
+                self._app.introduce()
+                self._app.transcript.say("The model is set. Describe a task, and press enter.")
+
+        try:
+            in_use = agent.endpoint()
+        except Problem:
+            in_use = None
+        self._app.push_screen(ModelSetup(agent.home.settings, in_use), chosen)
+
+    def _turn_page(self, direction: int) -> None:
+        app = self._app
+        panel = next((it for it in (app.terminal, app.question) if it.has_focus), app.transcript)
+        panel.turn_page(direction)
+
+    def _give_keys(self) -> None:
+        app = self._app
+        waiting = app.question if app.question.asked and not app.prompt.text else app.prompt
+        app.terminal.held_changed()
+        app.screen.set_focus(app.terminal if app.terminal.held else waiting)
+        app.update_hints()

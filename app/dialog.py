@@ -1,0 +1,12 @@
+"""A box over the cockpit that escape closes."""
+
+from typing import TypeVar
+
+from textual.binding import Binding
+from textual.screen import ModalScreen
+
+T = TypeVar("T")
+
+
+class Dialog(ModalScreen[T | None]):
+    BINDINGS = [Binding("escape", "dismiss(None)")]

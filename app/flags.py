@@ -1,0 +1,65 @@
+"""What every command shares: the launch flags, and how a Problem is reported."""
+
+import functools
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ParamSpec
+
+import click
+
+from me.errors import Problem
+from me.options import Options
+from me.text import visible
+
+P = ParamSpec("P")
+
+agent_flag = click.option("--agent", metavar="NAME", help="Use this agent instead of the workspace's own.")
+LAUNCH_FLAGS = (
+    agent_flag,
+    click.option("--continue", "resume", is_flag=True, help="Take up the agent's last conversation."),
+    click.option("--model", metavar="NAME", help="The model to use."),
+    click.option(
+        "--mode",
+        type=click.Choice(["plan", "default", "unrestricted"], case_sensitive=False),
+        help="What may run unasked.",
+    ),
+    click.option("--max-steps", type=click.IntRange(min=1), metavar="N", help="Stop a request after N steps."),
+    click.option(
+        "--max-cost",
+        type=click.FloatRange(min=0, min_open=True),
+        metavar="USD",
+        help="Pause a request that has cost this much, and ask. Default: 25.",
+    ),
+)
+
+
+def launch_flags(command: Callable[P, None]) -> Callable[P, None]:
+    for flag in reversed(LAUNCH_FLAGS):
+        command = flag(command)
+    return command
+
+
+def workspace() -> Path:
+    try:
+        return Path.cwd()
+    except FileNotFoundError:
+        raise Problem("The current directory no longer exists. Change to your project first.") from None
+
+
+def launch_options(flags: dict[str, Any]) -> Options:
+    return Options(workspace(), **flags)
+
+
+def reports_problems(command: Callable[P, None]) -> Callable[P, None]:
+    @functools.wraps(command)
+    def guarded(*arguments: P.args, **keywords: P.kwargs) -> None:
+        try:
+            command(*arguments, **keywords)
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader has left
+        except (Problem, OSError) as problem:
+            click.echo(f"me: {visible(str(problem))}", err=True)
+            sys.exit(1)
+
+    return guarded

@@ -1,0 +1,67 @@
+"""An agent with no cockpit: events go to stdout and stderr, and nobody answers a question."""
+
+import asyncio
+import signal
+import sys
+
+from me.assembly import Agent
+from me.errors import Problem
+from me.kernel.actions import Call
+from me.kernel.events import Event, Notice, RunEnded, ToolFinished, ToolStarted, to_json
+from me.kernel.intents import Interrupt, Say
+from me.options import Options
+from me.store.agent import AgentBusy
+from me.store.files import encode_json
+from me.text import one_line, visible
+
+EXIT_STATUS = {"done": 0, "failed": 1, "stopped": 1, "interrupted": 130}
+HELD = 3
+
+
+def run_headless(options: Options, task: str, *, as_json: bool) -> int:
+    try:
+        agent = Agent(options, operator_present=False)
+    except AgentBusy as busy:
+        raise Problem(f"{busy} Wait for it, or start a new agent with --agent NAME.") from None
+    agent.endpoint()
+    ended = asyncio.run(_work(agent, task, as_json))
+    return HELD if ended.ending == "done" and ended.held else EXIT_STATUS[ended.ending]
+
+
+async def _work(agent: Agent, task: str, as_json: bool) -> RunEnded:
+    def show(event: Event) -> None:
+        try:
+            (_print_json if as_json else _print_progress)(event)
+        except OSError:  # the reader has left
+            agent.send(Interrupt())
+
+    agent.bus.listen(show)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # nohup means what it says
+            asyncio.get_running_loop().add_signal_handler(number, agent.send, Interrupt())
+    async with agent.alive():
+        agent.send(Say(task))
+        return await agent.work()
+
+
+def _print_json(event: Event) -> None:
+    sys.stdout.buffer.write(encode_json(to_json(event)) + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def _print_progress(event: Event) -> None:
+    match event:
+        case ToolStarted(call_id, name, arguments):
+            _aside(Call(call_id, name, arguments).gist)
+        case ToolFinished(failed=True, summary=summary, text=text):
+            _aside(f"  ✗ {summary if summary.startswith('exit') else one_line(text, 300)}")
+        case Notice(layer, text):
+            _aside(f"{layer}: {text}")
+        case RunEnded("done", text):
+            print(visible(text), flush=True)
+        case RunEnded(_, text):
+            _aside(f"me: {text}")
+
+
+def _aside(text: str) -> None:
+    print(visible(text), file=sys.stderr, flush=True)

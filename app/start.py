@@ -1,0 +1,55 @@
+"""Runs the cockpit in this terminal, and cleans up however it ends."""
+
+import asyncio
+import gc
+import os
+import signal
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from me.errors import Problem
+from me.options import Options
+
+if TYPE_CHECKING:
+    from me.app.cockpit import Cockpit
+
+# A thread that loads libraries or reads a flood would otherwise keep a key waiting for 5 ms at every turn.
+SWITCH_INTERVAL = 0.001
+
+
+def open_cockpit(options: Options, prompt: str, welcome: str | None = None) -> None:
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        raise Problem('The cockpit needs a terminal. Without one, use: me run "TASK"')
+    gc.disable()  # nothing that start-up builds is garbage; the cockpit turns it on again
+    sys.setswitchinterval(SWITCH_INTERVAL)
+    from me.app.cockpit import WELCOME, Cockpit
+    from me.app.driver import ForgivingDriver
+
+    app = Cockpit(options, prompt, welcome or WELCOME)
+    app.driver_class = ForgivingDriver
+    if failure := asyncio.run(_run(app)):
+        raise Problem(failure)
+    if app.return_code:
+        sys.exit(app.return_code)
+
+
+def open_demo() -> None:
+    from me.app.demo.tour import WELCOME, demo
+
+    with demo() as (options, prompt):
+        open_cockpit(options, prompt, WELCOME)
+
+
+async def _run(app: "Cockpit") -> str | None:
+    def hang_up() -> None:
+        with suppress(OSError), open(os.devnull, "w") as nowhere:
+            for descriptor in (1, 2):
+                if not os.isatty(descriptor):
+                    os.dup2(nowhere.fileno(), descriptor)
+        app.exit()
+
+    for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, hang_up)
+    async with app.lifetime:
+        return await app.run_async()

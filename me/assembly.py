@@ -1,0 +1,166 @@
+"""Puts an agent together, and runs it. The cockpit and `me run` differ only in who listens and who answers."""
+
+import asyncio
+import dataclasses
+import functools
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from me.body.frustration import Frustration
+from me.body.horizon import Horizon
+from me.body.surroundings import Surroundings
+from me.body.working_set import Working
+from me.boundary.decisions import Decisions
+from me.boundary.gate import Gate
+from me.cortex.cortex import Cortex
+from me.cortex.endpoint import Endpoint, choose_endpoint
+from me.cortex.link import Link
+from me.errors import Problem
+from me.kernel.events import Bus, Event, Notice, RunEnded
+from me.kernel.faculty import Faculty
+from me.kernel.intents import Intent, Interrupt, NewConversation
+from me.kernel.ledger import Ledger
+from me.kernel.loop import Kernel
+from me.kernel.operator import Operator
+from me.kernel.recorder import Recorder, retell
+from me.kernel.toolbox import Toolbox
+from me.limbs.files import Files
+from me.limbs.launch import find_shell, launch_shell
+from me.limbs.panes import Panes
+from me.limbs.screen.engines import open_screen
+from me.limbs.terminals import Terminals
+from me.options import Mode, Options
+from me.store.home import Home
+
+STEPS_RETOLD = 300
+
+
+class Agent:
+    """Constructing one reads files and takes the agent's lock; nothing runs before `alive`."""
+
+    def __init__(self, options: Options, *, operator_present: bool) -> None:
+        self.options = options
+        self._saved_model_only = options.home is not None
+        self.home = Home(options.home)
+        settings = self.home.settings.checked()
+        shell = find_shell(settings.shell)
+        self.directory = directory = self.home.open(options.workspace, options.agent)
+        directory.config.checked()
+        self.bus = Bus()
+        emit = self.bus.emit
+        self.operator = operator = Operator(emit, present=operator_present)
+        self.link = Link(self.endpoint, self.home.settings, operator, emit)
+        self.panes = Panes(
+            options.workspace,
+            functools.partial(launch_shell, shell),
+            functools.partial(open_screen, engine=settings.screen_engine),
+            emit,
+            self._wake,
+        )
+        ledger = Ledger()
+        working = Working(directory.working_set, ledger, self.panes.open_loops, emit)
+
+        faculties: list[Faculty] = [
+            Surroundings(options.workspace),
+            Horizon(options.max_steps, self._max_cost, lambda: self.link.cost, operator),
+            working,
+            self.panes,
+            Terminals(self.panes, operator, emit),
+            Files(options.workspace),
+            Decisions(directory.path / "decisions.jsonl"),
+            Gate(self.mode, operator),
+            Frustration(ledger),
+        ]
+
+        toolbox = Toolbox(faculties)
+        self._faculties = [*faculties, toolbox]
+        self._cortex = Cortex(directory.conversations, self.link, toolbox.listed, emit)
+        last_step = directory.steps.last()
+        first_step = self._cortex.resume() if options.resume else None
+        self.past: list[Event] = []
+        """The transcript of the conversation that was taken up."""
+        if first_step is not None:
+            self.past = list(retell(directory.steps, max(first_step, last_step - STEPS_RETOLD + 1), last_step))
+        self._kernel = Kernel(self._cortex, self._faculties, toolbox, ledger, operator, emit, last_step)
+        self._recorder = Recorder(directory.steps, emit)
+        self.bus.listen(self._recorder.record)
+        self.bus.listen(working.follow)
+        self._run: asyncio.Task[RunEnded] | None = None
+        self._last: RunEnded | None = None
+
+    def mode(self) -> Mode:
+        return self.options.mode or self.directory.config.value.permission_mode
+
+    def endpoint(self) -> Endpoint:
+        if self._saved_model_only:
+            return choose_endpoint(self.home.settings.value, None, {})
+        model = self.options.model or self.directory.config.value.model
+        return choose_endpoint(self.home.settings.value, model, os.environ)
+
+    def use_saved_model(self) -> None:
+        """A choice made in the cockpit outranks the flags and the environment that it was launched with."""
+        self._saved_model_only = bool(self.home.settings.value.api_key or self.home.settings.value.base_url)
+        self.options = dataclasses.replace(self.options, model=self.home.settings.value.model)
+
+    @asynccontextmanager
+    async def alive(self) -> AsyncIterator[None]:
+        """On the way out, everything is saved and every process is ended."""
+        lives = [asyncio.create_task(faculty.live()) for faculty in self._faculties]
+        try:
+            await asyncio.sleep(0)
+            yield
+        finally:
+            for tasks in ([self._run] if self._run else [], lives):
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*tasks, return_exceptions=True)
+            await self.link.close()
+            await asyncio.to_thread(self._save)
+
+    async def work(self) -> RunEnded:
+        """One run: from what the operator has said to the model's answer."""
+        self._run = asyncio.create_task(self._kernel.run())
+        try:
+            self._last = await asyncio.shield(self._run)
+        finally:
+            self._run = self._run if not self._run.done() else None
+        return self._last
+
+    async def serve(self) -> None:
+        while True:
+            await self.operator.called()
+            await self.work()
+
+    def send(self, intent: Intent) -> None:
+        try:
+            match intent:
+                case Interrupt() if self._run:
+                    asyncio.get_running_loop().call_soon(self._run.cancel)
+                case NewConversation():
+                    self._start_afresh()
+            self.operator.obey(intent)
+            for faculty in self._faculties:
+                faculty.obey(intent)
+        except Problem as problem:
+            self.bus.emit(Notice("cockpit", str(problem), "warning"))
+
+    def _start_afresh(self) -> None:
+        if self._run:
+            raise Problem("The agent is at work. Interrupt it first.")
+        self._cortex.leave()
+        self._kernel.forget()
+        self._last = None
+
+    def _wake(self) -> None:
+        """News wakes an agent that had finished, never one that was stopped."""
+        if not self._run and self._last and self._last.ending == "done":
+            self.operator.wake()
+
+    def _max_cost(self) -> float:
+        return self.options.max_cost or self.directory.config.value.max_cost
+
+    def _save(self) -> None:
+        self._cortex.leave()
+        self._recorder.close()
+        self.directory.release()

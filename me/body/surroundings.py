@@ -1,0 +1,45 @@
+"""What the agent knows of its machine and its project without asking."""
+
+import datetime
+import os
+import platform
+from collections.abc import Iterable
+from pathlib import Path
+
+from me.kernel.faculty import Faculty, Percept
+
+NOTE_FILES = ("AGENTS.md", "CLAUDE.md")
+LONGEST_NOTES = 32_000
+MOST_ENTRIES = 40
+
+
+class Surroundings(Faculty):
+    def __init__(self, workspace: Path) -> None:
+        self._workspace = workspace
+        folders = [workspace, *workspace.parents]
+        self._repository = next((folder for folder in folders if (folder / ".git").exists()), None)
+        self._note_folders = folders[: folders.index(self._repository or workspace) + 1][::-1]
+        self._entries = self._list()
+
+    def perceive(self) -> Iterable[Percept]:
+        git = f"in the git repository {self._repository}" if self._repository else "not in a git repository"
+        git = "a git repository" if self._repository == self._workspace else git
+        yield Percept("machine", f"{platform.system()} {platform.machine()}, {datetime.date.today()}")
+        yield Percept("workspace", f"{self._workspace}, {git}. At launch it held: {self._entries}")
+        yield Percept("project notes", "\n\n".join(filter(None, map(self._notes, self._note_folders))))
+
+    def _list(self) -> str:
+        with os.scandir(self._workspace) as entries:
+            names = sorted(entry.name + "/" * entry.is_dir() for entry in entries if entry.name != ".git")
+        more = f" and {len(names) - MOST_ENTRIES:,} more" if len(names) > MOST_ENTRIES else ""
+        return (" ".join(names[:MOST_ENTRIES]) or "nothing") + more
+
+    def _notes(self, folder: Path) -> str:
+        for path in (folder / name for name in NOTE_FILES):
+            # A cloned project must not be able to send us a private file by linking its notes to it.
+            if path.is_file() and os.access(path, os.R_OK) and path.resolve().is_relative_to(self._note_folders[0]):
+                with path.open(encoding="utf-8-sig", errors="replace") as file:
+                    text = file.read(LONGEST_NOTES)
+                    more = "\n[… it goes on: use read_file]" if file.read(1) else ""
+                return f"From {path}:\n{text.strip()}{more}"
+        return ""

@@ -1,0 +1,55 @@
+"""The agent's written reasons for what it chose to do."""
+
+import asyncio
+import secrets
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from me.kernel.actions import Action, Call, Result, RunsCommand
+from me.kernel.faculty import Faculty
+from me.kernel.tools import Tool
+from me.store.files import append_line
+
+
+class Decisions(Faculty):
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._tools = (Tool(self.record_decision, core=True),)
+
+    def tools(self) -> Sequence[Tool]:
+        return self._tools
+
+    async def record_decision(
+        self,
+        choice: str,
+        rationale: str,
+        context: str = "",
+        options: list[str] | None = None,
+        values_invoked: list[str] | None = None,
+        confidence: float | None = None,
+        trigger: str = "",
+        revisit_trigger: str = "",
+    ) -> Result:
+        """Put on record why you chose something risky or hard to reverse, before you do it."""
+        await self._record(
+            choice=choice,
+            rationale=rationale,
+            context=context,
+            options=options,
+            values_invoked=values_invoked,
+            confidence=confidence,
+            trigger=trigger,
+            revisit_trigger=revisit_trigger,
+        )
+        return Result("Recorded.", summary="recorded")
+
+    async def before_tool(self, call: Call, action: Action) -> Action:
+        if isinstance(action.effect, RunsCommand) and action.effect.decision:
+            await self._record(choice=action.effect.command, rationale=action.effect.decision)
+        return action
+
+    async def _record(self, **fields: object) -> None:
+        stamp = {"id": secrets.token_hex(4), "timestamp": datetime.now(UTC).isoformat(timespec="seconds")}
+        given = {name: value for name, value in fields.items() if value not in (None, "")}
+        await asyncio.to_thread(append_line, self._path, stamp | given)

@@ -1,0 +1,75 @@
+"""The connection to the chosen model, made on first need, and the count of what went through it."""
+
+import asyncio
+import importlib
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from me.cortex.endpoint import DEFAULT_MODEL, Endpoint
+from me.kernel.events import Emit, Metered
+from me.kernel.operator import Operator
+from me.store.document import Document
+from me.store.schemas import Settings
+
+if TYPE_CHECKING:
+    from me.cortex.client import Client
+    from me.cortex.model import Model
+    from me.cortex.stream import Draft
+
+
+def load_libraries() -> None:
+    """The SDK and the price list take seconds to import, so that happens on a thread, after the first paint."""
+    importlib.import_module("me.cortex.client")
+    models = importlib.import_module("me.cortex.model")
+    models.Model(DEFAULT_MODEL, claude=True, context_size=0).price(models.Usage())
+
+
+class Link:
+    def __init__(
+        self, choose: Callable[[], Endpoint], settings: Document[Settings], operator: Operator, emit: Emit
+    ) -> None:
+        self.cost = 0.0
+        self._choose = choose
+        self._settings = settings
+        self._operator = operator
+        self._emit = emit
+        self._connected: tuple[Endpoint, Client, Model] | None = None
+        self._input_tokens = self._output_tokens = 0
+        self._priced = False
+
+    async def warm_up(self) -> None:
+        await asyncio.to_thread(load_libraries)
+
+    async def model(self) -> "Model":
+        """Connects again whenever the operator's choice has changed."""
+        endpoint = self._choose()
+        if self._connected is None or self._connected[0] != endpoint:
+            await self.close()
+            await self.warm_up()
+            from me.cortex.client import Client
+            from me.cortex.model import meet_model
+
+            model = await meet_model(endpoint, self._settings, self._operator, self._emit)
+            self._connected = endpoint, await asyncio.to_thread(Client, endpoint, self._emit), model
+        return self._connected[2]
+
+    async def ask(self, request: dict[str, Any], *, aloud: bool = True) -> "Draft":
+        model = await self.model()
+        assert self._connected
+        draft = await self._connected[1].ask(request, aloud=aloud)
+        usage = draft.usage
+        self._input_tokens += usage.input_tokens
+        self._output_tokens += usage.output_tokens
+        if (price := model.price(usage)) is not None:
+            self.cost += price
+            self._priced = True
+        return draft
+
+    def meter(self, model: "Model", context_used: int) -> None:
+        cost = round(self.cost, 6) if self._priced else None
+        self._emit(Metered(model.name, context_used, model.context_size, self._input_tokens, self._output_tokens, cost))
+
+    async def close(self) -> None:
+        if connected := self._connected:
+            self._connected = None
+            await connected[1].close()

@@ -1,0 +1,196 @@
+"""All that an agent tells the world. The cockpit, `--json` and the step record read this one stream."""
+
+import dataclasses
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+Ending = Literal["done", "failed", "stopped", "interrupted"]
+
+
+@dataclass(frozen=True)
+class Status:
+    activity: Literal["idle", "thinking", "acting", "compacting", "paused"]
+    pausing: bool = False
+    queued: tuple[str, ...] = ()
+    """What the operator has said and the model has not yet heard."""
+
+
+@dataclass(frozen=True)
+class StepStarted:
+    step: int
+
+
+@dataclass(frozen=True)
+class Heard:
+    """The operator's words entered the conversation."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Perceived:
+    text: str
+
+
+@dataclass(frozen=True)
+class Streamed:
+    """A piece of a reply in the making. `Replied` gives the whole; a `discard` piece withdraws what came so far."""
+
+    kind: Literal["text", "thinking", "discard"]
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Replied:
+    text: str
+    thinking: str = ""
+
+
+@dataclass(frozen=True)
+class Metered:
+    """Tokens and cost are totals since launch. The cost is None for a model with no known price."""
+
+    model: str
+    context_used: int
+    context_size: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+
+
+@dataclass(frozen=True)
+class ToolStarted:
+    id: str
+    name: str
+    arguments: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolFinished:
+    id: str
+    text: str
+    """What the model is told."""
+    failed: bool
+    summary: str = ""
+    diff: str = ""
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Choice:
+    key: str
+    name: str
+    label: str
+    takes_reason: bool = False
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A question for the operator, answered by an `Answer` with the same id."""
+
+    id: str
+    title: str
+    choices: tuple[Choice, ...]
+    subject: str = ""
+    """The exact command or diff."""
+    language: Literal["bash", "diff", "text"] = "text"
+    facts: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Answered:
+    id: str
+    choice: str | None
+    """None when the question was withdrawn or nobody was there."""
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Notice:
+    layer: str
+    text: str
+    level: Literal["info", "warning", "attention"] = "info"
+    """`attention` calls the operator."""
+
+
+@dataclass(frozen=True)
+class PaneState:
+    name: str
+    cwd: str
+    command: str | None
+    held_by_operator: bool
+    needs_operator: bool
+
+
+@dataclass(frozen=True)
+class PanesChanged:
+    panes: tuple[PaneState, ...]
+    active: str
+
+
+@dataclass(frozen=True)
+class WorkingSetChanged:
+    goals: tuple[str, ...]
+    active_tasks: tuple[str, ...]
+    open_loops: tuple[str, ...]
+    last_actions: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class StepEnded:
+    step: int
+    perception: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class RunEnded:
+    ending: Ending
+    text: str
+    """The answer, or why there is none."""
+    held: int = 0
+    """How many things were left for an absent operator."""
+
+
+Event = (
+    Status
+    | StepStarted
+    | Heard
+    | Perceived
+    | Streamed
+    | Replied
+    | Metered
+    | ToolStarted
+    | ToolFinished
+    | Asked
+    | Answered
+    | Notice
+    | PanesChanged
+    | WorkingSetChanged
+    | StepEnded
+    | RunEnded
+)
+Emit = Callable[[Event], None]
+
+TYPE_NAMES: dict[type[Event], str] = {
+    kind: re.sub(r"(?<=.)(?=[A-Z])", "_", kind.__name__).lower() for kind in get_args(Event)
+}
+
+
+def to_json(event: Event) -> dict[str, Any]:
+    return {"type": TYPE_NAMES[type(event)], **dataclasses.asdict(event)}
+
+
+class Bus:
+    """Hands each event to every listener, in order. Listeners must not block."""
+
+    def __init__(self) -> None:
+        self._listeners: list[Emit] = []
+
+    def listen(self, listener: Emit) -> None:
+        self._listeners.append(listener)
+
+    def emit(self, event: Event) -> None:
+        for listener in self._listeners:
+            listener(event)

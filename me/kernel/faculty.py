@@ -1,0 +1,72 @@
+"""The one seam between the loop and everything that gives an agent a body."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from me.errors import Problem
+from me.kernel.actions import Action, Call, Result
+from me.kernel.intents import Intent
+from me.kernel.tools import Tool
+
+
+@dataclass(frozen=True)
+class Percept:
+    """A standing percept reaches the model when its text changes; news reaches it as often as it is offered."""
+
+    name: str
+    text: str
+    news: bool = False
+
+
+@dataclass(frozen=True)
+class Advice:
+    layer: str
+    text: str
+    urgency: int
+
+
+@dataclass(frozen=True)
+class Progress:
+    step: int
+    """Counted over the agent's life."""
+    first_step: int
+    """The step with which the present request began."""
+
+
+class Refused(Problem):
+    """Raised before a tool, to keep it from running."""
+
+
+class Stop(Problem):
+    """Raised before a step, to end the run."""
+
+
+class Faculty(Protocol):
+    """Subclass it and override what you need. Hooks run in the order of the assembly's list."""
+
+    def tools(self) -> Sequence[Tool]:
+        return ()
+
+    async def before_step(self, progress: Progress) -> None:
+        return None
+
+    def perceive(self) -> Iterable[Percept]:
+        return ()
+
+    def advise(self) -> Advice | None:
+        return None
+
+    async def before_tool(self, call: Call, action: Action) -> Action:
+        """Let the action pass, put another in its place, or raise Refused."""
+        return action
+
+    async def after_tool(self, call: Call, result: Result) -> Result:
+        return result
+
+    def obey(self, intent: Intent) -> None:
+        return None
+
+    async def live(self) -> None:
+        """Runs beside the loop for as long as the agent does, and is then cancelled."""
+        return

@@ -1,0 +1,60 @@
+"""All that an operator can ask of an agent. Keystrokes for a pane are not among these, so nothing can record them."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Say:
+    """A request, or steering if the agent is at work."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Interrupt:
+    pass
+
+
+@dataclass(frozen=True)
+class Pause:
+    paused: bool
+
+
+@dataclass(frozen=True)
+class StepOnce:
+    pass
+
+
+@dataclass(frozen=True)
+class Answer:
+    id: str
+    choice: str
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class TakeOver:
+    pane: str
+
+
+@dataclass(frozen=True)
+class HandBack:
+    pane: str
+
+
+@dataclass(frozen=True)
+class OpenPane:
+    pass
+
+
+@dataclass(frozen=True)
+class ClosePane:
+    pane: str
+
+
+@dataclass(frozen=True)
+class NewConversation:
+    pass
+
+
+Intent = Say | Interrupt | Pause | StepOnce | Answer | TakeOver | HandBack | OpenPane | ClosePane | NewConversation

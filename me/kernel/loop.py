@@ -1,0 +1,162 @@
+"""The step loop: perceive, think, judge, act, record. It knows no faculty by name."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+from me.errors import Problem, describe
+from me.kernel.actions import Action, Call, Result
+from me.kernel.arbiter import Arbiter
+from me.kernel.events import (
+    Emit,
+    Ending,
+    Heard,
+    Notice,
+    Perceived,
+    RunEnded,
+    StepEnded,
+    StepStarted,
+    ToolFinished,
+    ToolStarted,
+)
+from me.kernel.faculty import Faculty, Progress, Refused, Stop
+from me.kernel.ledger import Ledger
+from me.kernel.mind import Mind, Overflow, Reply
+from me.kernel.operator import Operator
+from me.kernel.perception import Perception
+from me.kernel.toolbox import Toolbox
+
+INTERRUPTED = "The operator interrupted you."
+
+
+class Kernel:
+    def __init__(
+        self,
+        mind: Mind,
+        faculties: Sequence[Faculty],
+        toolbox: Toolbox,
+        ledger: Ledger,
+        operator: Operator,
+        emit: Emit,
+        last_step: int,
+    ) -> None:
+        self._mind = mind
+        self._faculties = faculties
+        self._toolbox = toolbox
+        self._ledger = ledger
+        self._operator = operator
+        self._emit = emit
+        self._step = last_step
+        self._first_step = last_step + 1
+        self._perception = Perception()
+        self._arbiter = Arbiter()
+
+    async def run(self) -> RunEnded:
+        """Take steps until the model has answered. Cancelling the task is the operator's interrupt."""
+        self._first_step = self._step + 1
+        self._operator.held = 0
+        try:
+            while True:
+                reply = await self._take_step()
+                if reply.final and not self._operator.has_words:
+                    return self._end("done", reply.text)
+        except asyncio.CancelledError:
+            self._mind.abandon(INTERRUPTED)
+            return self._end("interrupted", "Interrupted.")
+        except Stop as stop:
+            return self._end("stopped", str(stop))
+        except Exception as error:
+            self._mind.abandon("The run failed before you could go on.")
+            return self._end("failed", describe(error))
+
+    def forget(self) -> None:
+        """The mind has begun a new conversation, which needs a whole perception."""
+        self._perception.forget()
+
+    async def _take_step(self) -> Reply:
+        await self._operator.pace()
+        for faculty in self._faculties:
+            await faculty.before_step(Progress(self._step + 1, self._first_step))
+        self._step += 1
+        self._emit(StepStarted(self._step))
+        try:
+            self._operator.show("thinking")
+            await self._listen()
+            reply = await self._think()
+            for call in reply.calls:
+                self._operator.show("acting")
+                await self._use_tool(self._toolbox.unwrap(call))
+            return reply
+        finally:
+            self._emit(StepEnded(self._step, dict(self._perception.standing)))
+
+    async def _listen(self) -> None:
+        if words := self._operator.take_words():
+            for text in words:
+                self._emit(Heard(text))
+            await self._mind.hear(words, self._step, new_request=self._step == self._first_step)
+
+    async def _think(self) -> Reply:
+        if await self._mind.crowded():
+            await self._compact()
+        try:
+            return await self._mind.think(self._perceive())
+        except Overflow:
+            await self._compact()
+        try:
+            return await self._mind.think(self._perceive())
+        except Overflow:
+            raise Problem(
+                "The request does not fit the model's context even in a new conversation. "
+                "Shorten it, or give the model a larger context."
+            ) from None
+
+    async def _compact(self) -> None:
+        self._operator.show("compacting")
+        await self._mind.compact()
+        self.forget()
+        self._operator.show("thinking")
+
+    def _perceive(self) -> str:
+        percepts = [percept for faculty in self._faculties for percept in faculty.perceive()]
+        advice = self._arbiter.choose(faculty.advise() for faculty in self._faculties)
+        if advice:
+            self._emit(Notice(advice.layer, advice.text))
+        if text := self._perception.render(percepts, advice):
+            self._emit(Perceived(text))
+        return text
+
+    async def _use_tool(self, call: Call) -> None:
+        self._emit(ToolStarted(call.id, call.name, call.arguments))
+        began = time.monotonic()
+        result = Result(INTERRUPTED, failed=True, summary="interrupted")
+        try:
+            result = await self._attempt(call)
+            for faculty in self._faculties:
+                result = await faculty.after_tool(call, result)
+            self._ledger.record(call, result)
+            self._mind.report(call, result)
+        finally:
+            seconds = round(time.monotonic() - began, 3)
+            self._emit(ToolFinished(call.id, result.text, result.failed, result.summary, result.diff, seconds))
+
+    async def _attempt(self, call: Call) -> Result:
+        """The only way to a tool's effect: every faculty has its say first."""
+        try:
+            action = await self._toolbox.plan(call.name, dict(call.arguments))
+            if not isinstance(action, Action):
+                return action
+            for faculty in self._faculties:
+                action = await faculty.before_tool(call, action)
+            await self._mind.begin(call)
+            return await action.perform()
+        except Refused as refusal:
+            return Result(str(refusal), failed=True, summary="refused")
+        except Exception as error:
+            return Result(describe(error), failed=True, summary="failed")
+
+    def _end(self, ending: Ending, text: str) -> RunEnded:
+        ended = RunEnded(ending, text, self._operator.held)
+        self._emit(ended)
+        self._operator.show("idle")
+        return ended

@@ -1,0 +1,40 @@
+"""Turns the faculties' percepts into the text that a step appends: whole at first, then what changed."""
+
+import re
+from collections.abc import Iterable
+
+from me.kernel.faculty import Advice, Percept
+
+OUR_TAGS = re.compile(r"<(?=\s*/?\s*me:)", re.IGNORECASE)
+
+
+def as_data(text: str) -> str:
+    """Text from files and terminals must not be able to close our tags, or open one with more authority."""
+    return OUR_TAGS.sub("‹", text)
+
+
+def from_runtime(text: str) -> str:
+    return f"<me:runtime>{as_data(text)}</me:runtime>"
+
+
+class Perception:
+    def __init__(self) -> None:
+        self.standing: dict[str, str] = {}
+
+    def forget(self) -> None:
+        """A new conversation has been told nothing."""
+        self.standing = {}
+
+    def render(self, percepts: Iterable[Percept], advice: Advice | None) -> str:
+        sections = []
+        for percept in percepts:
+            if not percept.news:
+                if percept.text == self.standing.get(percept.name, ""):
+                    continue
+                self.standing[percept.name] = percept.text
+            gap = "\n" if "\n" in percept.text else " "
+            sections.append(f"[{percept.name}]{gap}{as_data(percept.text) or 'none'}")
+        parts = ["\n".join(["<me:perception>", *sections, "</me:perception>"])] if sections else []
+        if advice:
+            parts.append(from_runtime(advice.text))
+        return "\n".join(parts)

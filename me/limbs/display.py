@@ -1,0 +1,62 @@
+"""A pane's screen, shared between the thread that feeds it and those who look at it."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from me.limbs.screen.interface import Modes, Screen
+
+
+class Display:
+    def __init__(self, screen: Screen) -> None:
+        self._screen = screen
+        self._lock = threading.Lock()
+        self._turn = threading.Lock()
+
+    @contextmanager
+    def held(self) -> Iterator[Screen]:
+        """Locks are not fair: without the second one, a flood would take the first again before we woke."""
+        with self._turn:
+            self._lock.acquire()
+        try:
+            yield self._screen
+        finally:
+            self._lock.release()
+
+    @property
+    def modes(self) -> Modes:
+        with self.held() as screen:
+            return screen.modes
+
+    @property
+    def size(self) -> tuple[int, int]:
+        with self.held() as screen:
+            return screen.size
+
+    def feed(self, data: bytes) -> bytes:
+        with self.held() as screen:
+            return screen.feed(data)
+
+    def before_cursor(self) -> str:
+        """The cursor's line up to the cursor, with the rows that it wraps from."""
+        with self.held() as screen:
+            column, row = screen.cursor
+            text = screen.text(row).ljust(column)[:column]
+            while row > 0 and screen.wraps(row - 1):
+                row -= 1
+                text = screen.text(row) + text
+            return text
+
+    def text(self, since: str | None = None) -> str:
+        """The screen, with wrapped rows joined. Lines above the one on which `since` was typed are left out."""
+        with self.held() as screen:
+            columns, rows = screen.size
+            full_screen = screen.modes.alternate_screen
+            joined = (
+                screen.text(row).ljust(columns) if not full_screen and screen.wraps(row) else screen.text(row) + "\n"
+                for row in range(rows)
+            )
+            lines = "".join(joined).rstrip().split("\n")
+        typed = f" {since.strip().splitlines()[0]}" if since and since.strip() and not full_screen else None
+        first = max((n for n, line in enumerate(lines) if typed and line.rstrip().endswith(typed)), default=0)
+        return "\n".join(line.rstrip() for line in lines[first:])

@@ -1,0 +1,33 @@
+# Makes an interactive bash report to its pane. $1 is the nonce that tells our marks from a program's output.
+__me_nonce=$1
+
+function __me_report {
+    \builtin local status=$? statuses="${PIPESTATUS[*]}" -
+    \builtin set +xeu
+    \builtin printf '\e]133;D;%s;%s;%s;%s\a' \
+        "$__me_nonce" "$status" "${statuses//[^0-9]/,}" "${PWD//[[:cntrl:]]/?}" 2>/dev/null >/dev/tty
+    \builtin return "$status"
+} 2>/dev/null
+
+# Runs after the user's own prompt hooks, since those may rebuild PS2.
+function __me_mark_continuation {
+    \builtin local mark="\[\e]133;P;$__me_nonce;\a\]"
+    [[ ${PS2-} == *"$mark" ]] || PS2=${PS2-}$mark
+} 2>/dev/null
+
+if [[ ${PROMPT_COMMAND[*]-} != *__me_report* ]]; then
+    PROMPT_COMMAND=$'__me_report\n'${PROMPT_COMMAND-}$'\n__me_mark_continuation'
+fi
+\builtin export -n PROMPT_COMMAND
+
+\builtin set +H
+[[ -o vi ]] || \builtin set -o emacs
+\builtin bind 'set enable-bracketed-paste on'
+# The pane sends this key before a command: half-typed text goes to the kill ring, where ctrl+y finds it.
+\builtin bind -m emacs '"\e[7777~": kill-whole-line'
+\builtin bind -m vi-insert '"\e[7777~": kill-whole-line'
+\builtin bind -m vi-command '"\e[7777~": "S"'
+\builtin unset TMOUT __me_start 2>/dev/null
+# The agent's commands stay out of the user's history, and a pager would cost it a step for nothing.
+HISTFILE=/dev/null
+\builtin export PAGER=cat GIT_PAGER=cat

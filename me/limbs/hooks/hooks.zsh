@@ -1,0 +1,29 @@
+# Makes an interactive zsh report to its pane. $1 is the nonce that tells our marks from a program's output.
+typeset -g __me_nonce=$1
+
+function __me_report {
+    \builtin local result=$? results=${(j:,:)pipestatus}
+    \builtin emulate -L zsh -o no_xtrace
+    \builtin printf '\e]133;D;%s;%s;%s;%s\a' $__me_nonce $result "$results" "${PWD//[[:cntrl:]]/?}" >/dev/tty
+    \builtin local mark=$'%{\e]133;P;'$__me_nonce$';\a%}'
+    [[ $PS2 == *"$mark" ]] || PS2=$PS2$mark
+} 2>/dev/null
+precmd_functions=(__me_report ${precmd_functions:#__me_report})
+
+# zsh pads an unfinished line before any hook runs. This mark keeps the padding out of the command's output.
+PROMPT_EOL_MARK=$'%{\e]133;E;'$__me_nonce$';\a%}'
+
+\builtin setopt interactive_comments no_bang_hist no_correct no_correct_all
+zle_bracketed_paste=($'\e[?2004h' $'\e[?2004l')
+\builtin zle -A .bracketed-paste bracketed-paste
+# The pane sends this key before a command: half-typed text is set aside until the next prompt.
+function __me_set_aside {
+    [[ -n $BUFFER ]] && \builtin zle .push-line
+    [[ $KEYMAP == vicmd ]] && \builtin zle .vi-insert
+    \builtin return 0
+}
+\builtin zle -N __me_set_aside
+for __me_keymap in emacs viins vicmd; \builtin bindkey -M $__me_keymap '\e[7777~' __me_set_aside
+# The agent's commands stay out of the user's history, and a pager would cost it a step for nothing.
+\builtin unset HISTFILE TMOUT __me_start __me_keymap
+\builtin export PAGER=cat GIT_PAGER=cat

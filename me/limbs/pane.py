@@ -1,0 +1,178 @@
+"""A named terminal that outlives its shells, and that either the agent or the operator holds."""
+
+import asyncio
+import re
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from enum import Enum, auto
+from pathlib import Path
+
+from me.limbs.capture import Capture
+from me.limbs.display import Display
+from me.limbs.launch import Launch
+from me.limbs.plain import plain
+from me.limbs.screen.interface import Screen
+from me.limbs.shell import Job, Phase, Shell
+from me.limbs.waiting import Stance
+
+# Leaves whatever modes a dead program had set, and keeps the scrollback.
+FRESH_LINE = b"\x18\x1b[?1047l\x1b[?1l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?2004l\x1b[?25h\x1b[0m\r\n"
+FIRST_LOOK = 0.008
+SLOWEST_LOOK = 0.25
+ECHO_GRACE = 0.06
+ANIMATION_SECONDS = 1.0
+PATTERN_WINDOW = 256 << 10
+
+
+class Rest(Enum):
+    """Why a wait on a pane came to an end."""
+
+    ENDED = auto()
+    WAITING = auto()
+    PASSWORD = auto()
+    UNFINISHED = auto()
+    MATCHED = auto()
+    TIMEOUT = auto()
+
+
+class Pane:
+    def __init__(
+        self, name: str, screen: Screen, launch: Callable[[Path, str], Launch], cwd: Path, changed: Callable[[], None]
+    ) -> None:
+        self.name = name
+        self.display = Display(screen)
+        self.watchers: list[Callable[[], None]] = [changed]
+        """Called on the event loop when the screen or the state may have changed."""
+        self.held_by_operator = False
+        self.needs_operator = False
+        self.operator_inputs = 0
+        """Only how often the operator typed is known, never what."""
+        self.open_job: Job | None = None
+        """A command that the agent left running, and whose end it has yet to hear of."""
+        self.long_output: Capture | None = None
+        self._launch = launch
+        self._home = cwd
+        self._loop = asyncio.get_running_loop()
+        self._change = asyncio.Event()
+        self._announced = False
+        self.shell = self._start(cwd, b"")
+
+    def resize(self, columns: int, rows: int) -> None:
+        with self.display.held() as screen:
+            if screen.size == (columns, rows):
+                return
+            screen.resize(columns, rows)
+        self.shell.pty.resize(columns, rows)
+
+    def type_as_operator(self, data: bytes) -> None:
+        if self.held_by_operator and data:
+            self.operator_inputs += 1
+            self.shell.write(data)
+
+    def take_over(self) -> None:
+        self.held_by_operator = True
+        self.shell.witness = Capture()
+        self.announce()
+
+    def hand_back(self) -> Capture:
+        """Gives what the pane showed meanwhile."""
+        seen, self.shell.witness = self.shell.witness, None
+        self.held_by_operator = False
+        self.announce()
+        return seen or Capture()
+
+    async def restart(self) -> None:
+        old = self.shell
+        await old.pty.close()
+        if self.shell is old:
+            self.shell = self._start(next(it for it in (old.cwd, self._home, Path("/")) if it.is_dir()), FRESH_LINE)
+            self.shell.witness = old.witness
+            self.announce()
+
+    async def until(self, condition: Callable[[], bool], seconds: float | None = None) -> bool:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while not condition():
+                    await self._change.wait()
+        return condition()
+
+    async def hush(self) -> None:
+        """Give the program the moment that it needs to take in what was just typed."""
+        shell = self.shell
+        await self.until(lambda: shell.last_output > shell.last_input, ECHO_GRACE / 2)
+        for _ in range(10):
+            heard = shell.last_output
+            if not await self.until(lambda: shell.last_output > heard, FIRST_LOOK):  # noqa: B023
+                return
+
+    async def settle(self, seconds: float, *, pattern: re.Pattern[str] | None = None, since: float = 0.0) -> Rest:
+        """Wait for the present job to end, want input or print the pattern. A wait begun before `since` is old."""
+        shell, job, began = self.shell, self.shell.job, time.monotonic()
+        searched = job.input_at
+        while True:
+            change = self._change
+            if pattern and searched < (size := job.output.size):
+                if pattern.search(await asyncio.to_thread(_window, job.output, job.input_at, searched, size)):
+                    return Rest.MATCHED if job.status is None else Rest.ENDED
+                searched = min(size, searched + PATTERN_WINDOW)
+                if searched < size and time.monotonic() < began + seconds:
+                    continue
+            if job.status is not None:
+                return Rest.ENDED
+            if shell.phase is Phase.UNFINISHED:
+                return Rest.UNFINISHED
+            now = time.monotonic()
+            quiet = now - max(shell.last_output, shell.last_input)
+            if shell.phase is Phase.RUNNING and shell.last_output >= since:
+                rest = self._look(quiet, now - began, certain_only=pattern is not None)
+                if rest is Rest.WAITING and shell.adopt():
+                    continue
+                if rest and job.status is None:
+                    return rest
+            if now >= began + seconds:
+                return Rest.TIMEOUT
+            # No event says that a process has begun to read, so we look again, less often as the silence grows.
+            pause = min(max(FIRST_LOOK - quiet, quiet / 4, 0.004), SLOWEST_LOOK, began + seconds - now)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(pause):
+                    await change.wait()
+
+    def announce(self) -> None:
+        """May be called from any thread. Calls made before the loop gets to it count as one."""
+        if not self._announced:
+            self._announced = True
+            with suppress(RuntimeError):  # the loop has closed
+                self._loop.call_soon_threadsafe(self._tell_watchers)
+
+    def _look(self, quiet: float, waited: float, *, certain_only: bool) -> Rest | None:
+        shell = self.shell
+        animated = waited > ANIMATION_SECONDS and self.display.modes.alternate_screen
+        # Until something comes back, the program may still be blocked where it was before our input.
+        if shell.pty.closed or (
+            quiet < (ECHO_GRACE if shell.last_input > shell.last_output else FIRST_LOOK) and not animated
+        ):
+            return None
+        heard, signs = shell.last_output, shell.signs()
+        patience = signs.patience()
+        still = patience is not None and quiet >= patience and not shell.pty.in_transit() and heard == shell.last_output
+        if patience is None or not (still or animated):
+            return None
+        if signs.asks_for_password:
+            return Rest.PASSWORD
+        return None if certain_only and signs.stance is not Stance.READS_TERMINAL else Rest.WAITING
+
+    def _start(self, cwd: Path, banner: bytes) -> Shell:
+        return Shell(lambda nonce: self._launch(cwd, nonce), self.display, self.announce, banner=banner)
+
+    def _tell_watchers(self) -> None:
+        self._announced = False
+        change, self._change = self._change, asyncio.Event()
+        change.set()
+        for watcher in self.watchers:
+            watcher()
+
+
+def _window(output: Capture, first: int, start: int, end: int) -> str:
+    """The next stretch to search, with enough before it for a match that a read cut in two."""
+    return plain(output.read(max(first, start - 4096), min(end, start + PATTERN_WINDOW)) + b"\n.")[:-2]

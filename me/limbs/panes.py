@@ -1,0 +1,142 @@
+"""An agent's panes: opening and closing them, who holds each, and what happened in them unasked."""
+
+import asyncio
+import itertools
+import re
+from collections.abc import Callable, Coroutine, Iterable, Iterator
+from pathlib import Path
+
+from me.errors import Problem
+from me.kernel.events import Emit, Notice, PanesChanged, PaneState
+from me.kernel.faculty import Faculty, Percept
+from me.kernel.intents import ClosePane, HandBack, Intent, OpenPane, TakeOver
+from me.limbs import reports
+from me.limbs.launch import Launch
+from me.limbs.pane import Pane
+from me.limbs.screen.interface import Screen
+from me.limbs.shell import Phase
+
+MOST_PANES = 16
+PANE_NAME = re.compile(r"\w[\w .-]{0,31}")
+
+
+class Panes(Faculty):
+    def __init__(
+        self,
+        workspace: Path,
+        launch: Callable[[Path, str], Launch],
+        open_screen: Callable[[int, int], Screen],
+        emit: Emit,
+        wake: Callable[[], None],
+    ) -> None:
+        self.active = "main"
+        """The one that the agent used last."""
+        self._size = (120, 40)
+        self._workspace = workspace
+        self._launch = launch
+        self._open_screen = open_screen
+        self._emit = emit
+        self._wake = wake
+        self._panes: dict[str, Pane] = {}
+        self._news: list[Percept] = []
+        self._inputs_at_takeover: dict[str, int] = {}
+        self._shown: PanesChanged | None = None
+        self._chores: set[asyncio.Task[None]] = set()
+
+    def __iter__(self) -> Iterator[Pane]:
+        return iter(list(self._panes.values()))
+
+    def get(self, name: str) -> Pane | None:
+        return self._panes.get(name)
+
+    def use(self, name: str | None, *, create: bool = False) -> Pane:
+        """The pane of that name, or the last one used. It becomes the active one."""
+        name = name or self.active
+        if name not in self._panes and not create and name != self.active:
+            raise Problem(f"There is no pane named {name!r}. There are: {', '.join(self._panes) or 'none'}.")
+        pane = self._panes.get(name) or self._open(name)
+        self.active = name
+        self._show()
+        return pane
+
+    def resize(self, for_agent: tuple[int, int], for_operator: tuple[int, int]) -> None:
+        self._size = for_agent
+        for pane in self:
+            pane.resize(*(for_operator if pane.held_by_operator else for_agent))
+
+    async def close(self, name: str) -> None:
+        pane = self._panes.pop(name)
+        pane.open_job = None
+        pane.hand_back()
+        if self.active == name:
+            self.active = next(iter(self._panes), "main")
+        self._show()
+        await pane.shell.pty.close()
+
+    def open_loops(self) -> list[str]:
+        return [f"{pane.name}: {reports.title(pane.open_job)}" for pane in self if pane.open_job]
+
+    def perceive(self) -> Iterable[Percept]:
+        news, self._news = self._news, []
+        return [*news, Percept("panes", "; ".join(reports.standing(pane) for pane in self))]
+
+    def obey(self, intent: Intent) -> None:
+        match intent:
+            case TakeOver(name) if (pane := self.get(name)) and not pane.held_by_operator:
+                self._inputs_at_takeover[name] = pane.operator_inputs
+                pane.take_over()
+                if pane.shell.phase is Phase.DEAD:
+                    self._do(pane.restart())
+            case HandBack(name) if (pane := self.get(name)) and pane.held_by_operator:
+                seen = pane.hand_back()
+                if pane.operator_inputs > self._inputs_at_takeover[name]:
+                    self._news.append(Percept(f"pane {name}", reports.takeover(pane, seen), news=True))
+            case OpenPane():
+                pane = self._open(next(it for n in itertools.count(1) if (it := f"shell{n}") not in self._panes))
+                self.obey(TakeOver(pane.name))
+            case ClosePane(name) if name in self._panes:
+                self._news.append(Percept(f"pane {name}", "The operator closed it.", news=True))
+                self._do(self.close(name))
+        self._show()
+
+    async def live(self) -> None:
+        try:
+            self.use(None)
+        except Problem as problem:
+            self._emit(Notice("panes", str(problem), "warning"))
+        try:
+            await asyncio.Future()
+        finally:
+            await asyncio.gather(*(pane.shell.pty.close() for pane in self), *self._chores, return_exceptions=True)
+
+    def _open(self, name: str) -> Pane:
+        if not PANE_NAME.fullmatch(name):
+            raise Problem(f"{name!r} cannot name a pane. Use a short word, such as server.")
+        if len(self._panes) >= MOST_PANES:
+            raise Problem(f"There are {MOST_PANES} panes already. Use one of them, or close one with close_pane.")
+        self._panes[name] = Pane(name, self._open_screen(*self._size), self._launch, self._workspace, self._notice)
+        return self._panes[name]
+
+    def _notice(self) -> None:
+        for pane in self:
+            if (job := pane.open_job) and job.status is not None:
+                pane.open_job = None
+                self._news.append(Percept(f"pane {pane.name}", reports.late_end(job), news=True))
+                self._emit(Notice("panes", f"{reports.title(job)} ended in {pane.name} with status {job.status}."))
+                if not pane.held_by_operator:
+                    self._wake()
+        self._show()
+
+    def _show(self) -> None:
+        states = tuple(
+            PaneState(pane.name, str(pane.shell.cwd), reports.doing(pane), pane.held_by_operator, pane.needs_operator)
+            for pane in self
+        )
+        if (state := PanesChanged(states, self.active)) != self._shown:
+            self._shown = state
+            self._emit(state)
+
+    def _do(self, chore: Coroutine[None, None, None]) -> None:
+        task = asyncio.create_task(chore)
+        self._chores.add(task)
+        task.add_done_callback(self._chores.discard)

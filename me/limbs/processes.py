@@ -1,0 +1,55 @@
+"""Finding and ending the processes of a pane."""
+
+import os
+import signal
+import time
+from contextlib import suppress
+
+import psutil
+
+GRACE_SECONDS = 0.5
+GONE = (psutil.Error, ProcessLookupError, PermissionError)
+
+
+def command_line(pid: int) -> list[str]:
+    try:
+        return psutil.Process(pid).cmdline()
+    except GONE:
+        return []
+
+
+def end_family(leader: int, tag: str) -> None:
+    """Hang up on a session, and kill what stays. The tag in its environment gives away a process that left it."""
+    for number in (signal.SIGHUP, signal.SIGKILL):
+        family = _family(leader, tag)
+        for process in family:
+            with suppress(*GONE):
+                process.send_signal(number)
+                process.resume()
+        deadline = time.monotonic() + GRACE_SECONDS
+        while any(map(_lives, family)) and time.monotonic() < deadline:
+            time.sleep(0.005)
+
+
+def _family(leader: int, tag: str) -> list[psutil.Process]:
+    name, _, value = tag.partition("=")
+    family = []
+    for process in map(_process, psutil.pids()):
+        with suppress(*GONE):
+            if process and (os.getsid(process.pid) == leader or process.environ().get(name) == value):
+                family.append(process)
+    return family
+
+
+def _process(pid: int) -> psutil.Process | None:
+    try:
+        return psutil.Process(pid)
+    except GONE:
+        return None
+
+
+def _lives(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except GONE:
+        return False

@@ -1,0 +1,107 @@
+"""What the model is told about a pane."""
+
+import asyncio
+import re
+import signal
+
+from me.kernel.actions import Result
+from me.limbs.capture import IN_MEMORY, Capture
+from me.limbs.pane import Pane
+from me.limbs.shell import Job, Phase
+from me.text import one_line
+
+NEWS_CHARACTERS = 3_000
+QUICK_TO_CLEAN = IN_MEMORY // 16
+BROKEN_PIPE = 128 + signal.SIGPIPE
+# For these, status 1 is an answer: nothing found, or the files differ.
+ANSWERS_WITH_ONE = re.compile(r"\s*(?:[efz]?grep|rg|ag|diff|cmp|test|\[\[?|pgrep|which|command -v|git (?:grep|diff))\s")
+
+
+def title(job: Job) -> str:
+    return f"`{one_line(job.command, 60)}`" if job.command else "a command"
+
+
+def doing(pane: Pane) -> str | None:
+    job = pane.shell.job
+    return (job.command or "") if job.status is None else None
+
+
+def standing(pane: Pane) -> str:
+    shell = pane.shell
+    state = "its shell has exited" if shell.phase is Phase.DEAD else f"in {shell.cwd}"
+    running = f", running {title(shell.job)}" if shell.job.status is None and pane.open_job else ""
+    return f"{pane.name}: {state}{running}{', held by the operator' * pane.held_by_operator}"
+
+
+def failed(job: Job) -> bool:
+    """By exit status alone, of every stage of the last pipeline."""
+    statuses = job.pipe_statuses if len(job.pipe_statuses) > 1 else (job.status or 0,)
+    stages = re.split(r"&&|\|\||[;\n]", (job.command or "").strip())[-1].split("|")
+    # After `&&`, the status may be that of an earlier command, which would have said why.
+    may_answer = len(stages) == len(statuses) and ("&&" not in (job.command or "") or job.output.size < 4)
+    for n, status in enumerate(statuses):
+        reader_left = status == BROKEN_PIPE and n < len(statuses) - 1
+        answered = status == 1 and may_answer and ANSWERS_WITH_ONE.match(stages[n])
+        if status and not reader_left and not answered:
+            return True
+    return False
+
+
+def status_line(job: Job) -> str:
+    in_a_stage = len(job.pipe_statuses) > 1 and any(it not in (0, BROKEN_PIPE) for it in job.pipe_statuses[:-1])
+    return f"exit {job.status}" + (f" (pipeline: {' | '.join(map(str, job.pipe_statuses))})" if in_a_stage else "")
+
+
+async def untold(pane: Pane, job: Job) -> str:
+    """The job's output that the model has not had yet."""
+    start, end = job.told_up_to, job.output.size
+    job.told_up_to = end
+    if end < QUICK_TO_CLEAN:
+        text = job.output.excerpt(start, end)
+    else:
+        text = await asyncio.to_thread(job.output.excerpt, start, end)
+    if job.output.was_cut:
+        pane.long_output = job.output
+    return text
+
+
+async def ended(pane: Pane, job: Job) -> Result:
+    status = status_line(job)
+    dead = " The shell itself ended. The next command gets a new one in the same directory, without its variables."
+    head = f"[{status}{'.' + dead if pane.shell.phase is Phase.DEAD else ''}]"
+    return Result(f"{head}\n{await untold(pane, job)}".strip(), failed(job), status)
+
+
+def screen(pane: Pane, headline: str, summary: str, *, failed: bool = False) -> Result:
+    job = pane.shell.job
+    text = pane.display.text(since=job.command if job.status is None else None)
+    with pane.display.held() as shown:
+        (column, row), full_screen, rows = shown.cursor, shown.modes.alternate_screen, shown.size[1]
+    place = f", cursor at row {row + 1}, column {column + 1}" if full_screen else ""
+    unseen = job.output.read(max(job.told_up_to, job.output.size - QUICK_TO_CLEAN), job.output.size)
+    if not full_screen and job.status is None and unseen.count(b"\n") >= rows:
+        pane.long_output = job.output
+        headline += " Output has scrolled off the screen: read_output(offset=1) has it all."
+    job.told_up_to = job.output.size
+    return Result(f"[{headline} The screen of {pane.name}{place}:]\n{text}", failed, summary)
+
+
+async def running(pane: Pane, job: Job, headline: str) -> Result:
+    if pane.display.modes.alternate_screen:
+        return screen(pane, headline, "running")
+    return Result(f"[{headline}]\n{await untold(pane, job) or '(no new output)'}", summary="running")
+
+
+def late_end(job: Job) -> str:
+    start, job.told_up_to = job.told_up_to, job.output.size
+    output = job.output.glimpse(NEWS_CHARACTERS, start)
+    return f"{title(job)} ended: {status_line(job)}." + (f" Its last output:\n{output}" if output else "")
+
+
+def takeover(pane: Pane, seen: Capture) -> str:
+    text = (
+        f"The operator took this pane over, typed in it and handed it back. It showed:\n{seen.glimpse(NEWS_CHARACTERS)}"
+    )
+    if pane.display.modes.alternate_screen:
+        text += f"\nIts screen now:\n{pane.display.text()}"
+    return text

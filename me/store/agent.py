@@ -1,0 +1,84 @@
+"""One agent's directory."""
+
+import fcntl
+import os
+import secrets
+import shutil
+import tempfile
+from datetime import UTC, datetime
+from pathlib import Path
+
+from me.errors import Problem
+from me.store.document import Document
+from me.store.files import private_folder, write_atomically
+from me.store.schemas import FORMAT_VERSION, Config, Identity, WorkingSet
+from me.store.steps import Steps
+
+
+class AgentBusy(Problem):
+    """Another process owns the agent."""
+
+
+class AgentDirectory:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.name = path.name
+        self.identity = Document(path / "identity.json", Identity)
+        self.config = Document(path / "config.json", Config)
+        self.working_set = Document(path / "working_set.json", WorkingSet)
+        self.steps = Steps(path)
+        self.conversations = path / "conversations"
+        self._lock: int | None = None
+
+    @classmethod
+    def create(cls, path: Path, workspace: Path, *, resident: bool) -> "AgentDirectory":
+        """The directory appears whole or not at all."""
+        identity = Identity(
+            agent_id=secrets.token_hex(4),
+            name=path.name,
+            created_at=datetime.now(UTC).isoformat(timespec="seconds"),
+            workspace=str(workspace),
+            resident=resident,
+        )
+        draft = Path(tempfile.mkdtemp(prefix=".", dir=private_folder(path.parent)))
+        try:
+            for name, value in (("identity", identity), ("config", Config()), ("working_set", WorkingSet())):
+                write_atomically(draft / f"{name}.json", value.model_dump_json(indent=2).encode() + b"\n")
+            draft.rename(path)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+        return cls(path)
+
+    def own(self) -> None:
+        """Become the one process that runs this agent, until `release` or the process's end."""
+        if (version := self.identity.checked().format_version) > FORMAT_VERSION:
+            raise Problem(
+                f"Agent {self.name} has format version {version}, and this me-tui reads up to {FORMAT_VERSION}. "
+                "Upgrade me-tui, or pick another agent with --agent."
+            )
+        lock = os.open(self.path / ".lock", os.O_RDWR | os.O_CREAT, 0o600)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(lock)
+            raise AgentBusy(f"Agent {self.name} is in use by process {self.owner()}.") from None
+        os.ftruncate(lock, 0)
+        os.write(lock, str(os.getpid()).encode())
+        self._lock = lock
+
+    def release(self) -> None:
+        if self._lock is not None:
+            os.close(self._lock)
+            self._lock = None
+
+    def owner(self) -> int | None:
+        """The id of the process that runs this agent."""
+        try:
+            with (self.path / ".lock").open() as lock:
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    return int(lock.read() or 0)
+        except FileNotFoundError:
+            pass
+        return None

@@ -1,0 +1,93 @@
+"""A typed JSON file that people and the runtime both edit."""
+
+import fcntl
+import json
+import os
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from me.errors import Problem
+from me.store.files import private_folder, write_atomically
+
+MAX_BYTES = 4 << 20
+
+
+class Schema(BaseModel):
+    """Keys that this version does not know are kept, so that saving never drops what a person wrote."""
+
+    model_config = ConfigDict(extra="allow", defer_build=True)
+
+
+S = TypeVar("S", bound=Schema)
+
+
+def parse(schema: type[S], data: bytes, path: Path) -> S:
+    """Read a file's bytes, or raise a Problem that gives the line and the cause."""
+    if len(data) > MAX_BYTES:
+        raise Problem(f"{path} is over {MAX_BYTES >> 20} MB. Shorten it.")
+    try:
+        return schema.model_validate(json.loads(data))
+    except json.JSONDecodeError as error:
+        raise Problem(f"{path}, line {error.lineno}: {error.msg}. Mend the JSON.") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = str(first["loc"][0]) if first["loc"] else "the file"
+        line = data[: max(data.find(f'"{key}"'.encode()), 0)].count(b"\n") + 1
+        raise Problem(f"{path}, line {line}: {key}: {first['msg']}.") from None
+    except (UnicodeDecodeError, RecursionError):
+        raise Problem(f"{path} is not JSON text. Save it as UTF-8.") from None
+
+
+class Document(Generic[S]):
+    """An invalid file is left as it is, `problem` says why, and the last good value stays in force."""
+
+    def __init__(self, path: Path, schema: type[S]) -> None:
+        self.path = path
+        self.schema = schema
+        self.problem: str | None = None
+        self._value = schema()
+        self._seen: tuple[int, ...] | None = None
+        self._reading = threading.Lock()
+
+    @property
+    def value(self) -> S:
+        with self._reading:
+            if (stamp := self._stamp()) != self._seen:
+                self._seen, self.problem = stamp, None
+                try:
+                    self._value = parse(self.schema, self.path.read_bytes(), self.path) if stamp else self._value
+                except Problem as problem:
+                    self.problem = str(problem)
+                except OSError as error:
+                    self.problem = f"{self.path} cannot be read: {error.strerror}."
+            return self._value
+
+    def checked(self) -> S:
+        """The value, for when a stale one will not do."""
+        value = self.value
+        if self.problem:
+            raise Problem(self.problem)
+        return value
+
+    def update(self, change: Callable[[S], object]) -> None:
+        """Apply a change to what the file holds now. Writers take turns, by a lock on the folder."""
+        folder = os.open(private_folder(self.path.parent), os.O_RDONLY)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            self._seen = None
+            draft = self.checked().model_copy(deep=True)
+            change(draft)
+            write_atomically(self.path, draft.model_dump_json(indent=2).encode() + b"\n")
+        finally:
+            os.close(folder)
+
+    def _stamp(self) -> tuple[int, ...]:
+        try:
+            status = self.path.stat()
+        except OSError:
+            return ()
+        return (status.st_ino, status.st_size, status.st_ctime_ns)

@@ -1,0 +1,52 @@
+"""`ME_HOME`: the settings and every agent."""
+
+import itertools
+import os
+import re
+from pathlib import Path
+
+from me.errors import Problem
+from me.store.agent import AgentDirectory
+from me.store.document import Document
+from me.store.schemas import Settings
+
+AGENT_NAME = re.compile(r"\w[\w.-]{0,63}")
+
+
+class Home:
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = (path or Path(os.environ.get("ME_HOME") or "~/.me")).expanduser().resolve()
+        self.settings = Document(self.path / "settings.json", Settings)
+
+    def agents(self) -> list[AgentDirectory]:
+        found = (self.path / "agents").glob("[!.]*/identity.json")
+        return [AgentDirectory(path.parent) for path in sorted(found)]
+
+    def find(self, workspace: Path, name: str | None = None) -> AgentDirectory | None:
+        """The agent of that name or id, or without one the workspace's own."""
+        if name is None:
+            identities = ((agent, agent.identity.value) for agent in self.agents())
+            return next((agent for agent, it in identities if it.resident and it.workspace == str(workspace)), None)
+        if not AGENT_NAME.fullmatch(name):
+            raise Problem(f"{name!r} cannot name an agent. Use up to 64 letters, digits, dots and dashes.")
+        if (path := self.path / "agents" / name).is_dir():
+            return AgentDirectory(path)
+        return next((agent for agent in self.agents() if agent.identity.value.agent_id == name), None)
+
+    def open(self, workspace: Path, name: str | None = None) -> AgentDirectory:
+        """Find or create the agent, and own it."""
+        try:
+            agent = self.find(workspace, name) or AgentDirectory.create(
+                self.path / "agents" / (name or self.free_name(workspace)), workspace, resident=name is None
+            )
+            agent.own()
+        except OSError as error:
+            raise Problem(
+                f"{self.path} cannot hold an agent: {error.strerror}. Point ME_HOME at a folder that you can write."
+            ) from None
+        return agent
+
+    def free_name(self, workspace: Path) -> str:
+        stem = re.sub(r"[^\w.-]+", "-", workspace.name).strip(".-")[:48] or "agent"
+        names = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
+        return next(name for name in names if not (self.path / "agents" / name).exists())

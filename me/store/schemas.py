@@ -1,0 +1,46 @@
+"""What the JSON files of a home and of an agent hold."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from me.store.document import Schema
+
+FORMAT_VERSION = 1
+
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+
+
+class Settings(Schema):
+    """`settings.json` in the home: what all agents share."""
+
+    model: str | None = None
+    base_url: str | None = None
+    api_key: str | None = None
+    """For Anthropic alone. It is never sent to `base_url`."""
+    context_sizes: dict[str, Annotated[int, Field(gt=0)]] = {}
+    shell: str | None = None
+    screen_engine: Annotated[Literal["auto", "ghostty", "pyte"], AnyCase] = "auto"
+
+
+class Identity(Schema):
+    format_version: int = FORMAT_VERSION
+    agent_id: str = ""
+    name: str = ""
+    created_at: str = ""
+    workspace: str = ""
+    resident: bool = False
+    """Whether a launch in `workspace` that names no agent gets this one."""
+    parent_id: str | None = None
+    generation: int = 0
+
+
+class Config(Schema):
+    model: str | None = None
+    permission_mode: Annotated[Literal["plan", "default"], AnyCase] = "default"
+    max_cost: float = Field(default=25.0, gt=0)
+
+
+class WorkingSet(Schema):
+    goals: list[str] = []
+    active_tasks: list[str] = []

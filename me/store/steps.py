@@ -1,0 +1,51 @@
+"""The `steps/` folder of an agent, and `current`, the link to the last step that finished."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from me.store.files import append_line, private_folder, read_lines
+
+
+class Steps:
+    def __init__(self, agent: Path) -> None:
+        self._agent = agent
+
+    def folder(self, step: int) -> Path:
+        return self._agent / "steps" / f"{step:04d}"
+
+    def last(self) -> int:
+        """The highest step begun, or 0."""
+        try:
+            return max((int(name) for name in os.listdir(self._agent / "steps") if name.isdecimal()), default=0)
+        except FileNotFoundError:
+            return 0
+
+    def add_event(self, step: int, event: Mapping[str, object]) -> None:
+        append_line(private_folder(self.folder(step)) / "events.jsonl", event)
+
+    def events(self, step: int) -> Iterator[dict[str, Any]]:
+        return read_lines(self.folder(step) / "events.jsonl")
+
+    def add_prompt(self, text: str) -> None:
+        append_line(self._agent / "prompts.jsonl", {"text": text})
+
+    def prompts(self) -> list[str]:
+        """What the operator has typed, oldest first."""
+        return [str(line.get("text", "")) for line in read_lines(self._agent / "prompts.jsonl")]
+
+    def finish(self, step: int, received: str, produced: str, state: Mapping[str, object]) -> None:
+        """Nothing points at these files until `current` moves, so the move is the one atomic write needed."""
+        folder = private_folder(self.folder(step))
+        files = {"input.txt": received, "output.txt": produced, "state.json": json.dumps(state, indent=2) + "\n"}
+        for name, text in files.items():
+            (folder / name).write_text(text, encoding="utf-8", errors="replace")
+        link = self._agent / ".current"
+        link.unlink(missing_ok=True)
+        link.symlink_to(folder.relative_to(self._agent))
+        current = self._agent / "current"
+        if current.is_dir() and not current.is_symlink():  # a copy that followed links
+            current.rename(folder / "copied-current")
+        link.replace(current)

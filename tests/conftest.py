@@ -1,0 +1,96 @@
+import json
+import os
+import shutil
+
+import pytest
+from click.testing import CliRunner
+
+from me.app.cli import me as command_line
+from tests.support.agents import needs
+from tests.support.model import Model
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs every program that a test needs, so there a skip is a fault."""
+    report = yield
+    if report.skipped and os.environ.get("ME_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"Skipped, which is not allowed here: {report.longrepr}"
+    return report
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """A throwaway HOME, with ME_HOME in it."""
+    folder = tmp_path / "home"
+    folder.mkdir()
+    (folder / ".bashrc").write_text("PS1='$ '\n")
+    (folder / ".zshrc").write_text("PS1='%% '\n")
+    (folder / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n")
+    for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "ME_", "XDG_", "GIT_", "ZDOTDIR"))]:
+        if name != "ME_NO_SKIPS":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("SHELL", shutil.which("bash"))
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    return folder
+
+
+@pytest.fixture
+def workspace(tmp_path, home, monkeypatch):
+    folder = tmp_path / "project"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def agent_folder(home):
+    return home / ".me" / "agents" / "project"
+
+
+@pytest.fixture
+def settings(home):
+    def write(**values):
+        (home / ".me").mkdir(exist_ok=True)
+        (home / ".me" / "settings.json").write_text(json.dumps(values))
+
+    return write
+
+
+@pytest.fixture(params=["bash", "zsh"])
+def shell(request, home, monkeypatch):
+    needs(request.param)
+    monkeypatch.setenv("SHELL", shutil.which(request.param))
+    return request.param
+
+
+@pytest.fixture
+def model(home, monkeypatch):
+    with Model() as server:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+        monkeypatch.setenv("ANTHROPIC_API_KEY", "key-for-the-test-server")
+        monkeypatch.setattr("me.cortex.client.FIRST_WAIT", 0.001)
+        yield server
+        server.shutdown()
+    assert server.rejected == []
+
+
+@pytest.fixture
+def me(workspace):
+    """The `me` command, in this process so that the SDK is imported only once."""
+    return lambda *arguments, **more: CliRunner().invoke(command_line, arguments, catch_exceptions=False, **more)
+
+
+@pytest.fixture
+def play(me, model):
+    """Have `me run` play these replies, and give each one's result."""
+
+    def play(*replies, mode="unrestricted", status=0, flags=()):
+        model.requests.clear()
+        model.will(*replies)
+        outcome = me("run", "--mode", mode, *flags, "Do it.")
+        assert outcome.exit_code == status, outcome.output
+        return model.results
+
+    return play

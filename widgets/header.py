@@ -1,0 +1,61 @@
+"""One line: who and where the agent is, and what it has used."""
+
+import socket
+from pathlib import Path
+
+from rich.text import Text
+from textual.widget import Widget
+
+from me.kernel.events import Event, Metered, PanesChanged
+from me.text import visible
+from me.themes.palette import palette
+
+SHORTEST_PLACE = 14
+
+
+def short_count(count: int) -> str:
+    return f"{count / 1e6:.1f}M" if count >= 1e6 else f"{count / 1e3:.1f}k" if count >= 1000 else str(count)
+
+
+class HeaderLine(Widget):
+    def __init__(self, workspace: Path) -> None:
+        super().__init__()
+        self.agent = ""
+        self.model = ""
+        self.mode = ""
+        self._cwd = str(workspace)
+        self._meter: Metered | None = None
+
+    def show(self, event: Event) -> None:
+        if isinstance(event, Metered):
+            self._meter, self.model = event, event.model
+            self.refresh()
+        elif isinstance(event, PanesChanged):
+            cwd = next((pane.cwd for pane in event.panes if pane.name == event.active), self._cwd)
+            if cwd != self._cwd:
+                self._cwd = cwd
+                self.refresh()
+
+    def render(self) -> Text:
+        colours, width = palette(), self.size.width
+        # When the line is short, the parts with the highest numbers go first.
+        parts = [(0, Text(self.mode, colours.error if self.mode == "unrestricted" else colours.success))]
+        parts.append((2, Text(visible(self.model.removeprefix("claude-")[-28:]))))
+        if meter := self._meter:
+            used = meter.context_used / meter.context_size
+            parts.append((1, Text(f"context {used:.0%}", colours.warning if used > 0.7 else colours.text)))
+            parts.append((3, Text(f"↑{short_count(meter.input_tokens)} ↓{short_count(meter.output_tokens)}")))
+            parts.append((0, Text("" if meter.cost is None else f"${meter.cost:.2f}")))
+        left = Text.assemble((" me ", f"bold reverse {colours.accent}"), " ", (visible(self.agent[:20]), "bold"), "  ")
+        for most in (3, 2, 1, 0):
+            right = Text(" · ", colours.muted).join(
+                Text("", colours.text) + it for rank, it in parts if it and rank <= most
+            )
+            if (room := width - left.cell_len - right.cell_len - 2) >= SHORTEST_PLACE:
+                break
+        cwd = Path(self._cwd)
+        place = visible(str("~" / cwd.relative_to(Path.home()) if cwd.is_relative_to(Path.home()) else cwd))
+        place = hosted if len(hosted := f"{socket.gethostname().split('.')[0]}:{place}") <= room else place
+        left.append(place if len(place) <= room else "…" + place[len(place) - max(room, 1) + 1 :], colours.muted)
+        left.align("left", max(width - right.cell_len - 1, 0))
+        return left + right

@@ -1,0 +1,112 @@
+"""A question to the operator, such as an approval."""
+
+import time
+from dataclasses import dataclass
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import VerticalScroll
+from textual.message import Message
+from textual.widget import Widget
+from textual.widgets import Input, Static
+
+from me.kernel.events import Answered, Asked, Choice, Event
+from me.kernel.intents import Answer
+from me.text import visible
+from me.themes.palette import palette
+from me.widgets.messages import Intended
+from me.widgets.prose import diff_text
+
+ARMS_AFTER = 0.4
+"""Seconds for which it takes no key: one that was on its way cannot have been meant for it."""
+
+
+class Question(Widget, can_focus=True):
+    @dataclass
+    class Changed(Message):
+        """It has begun to take keys, or it has gone."""
+
+        armed: bool
+
+    def __init__(self) -> None:
+        super().__init__(classes="panel")
+        self.asked: Asked | None = None
+        self._shown_at = 0.0
+        self._needs_reason: Choice | None = None
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll(id="details", can_focus=False):
+            yield Static(id="subject")
+        yield Static(id="choices")
+        yield Input(placeholder="Tell the agent why, or just press enter")
+
+    def show(self, event: Event) -> None:
+        if isinstance(event, Asked):
+            self._open(event)
+        elif isinstance(event, Answered) and self.asked and event.id == self.asked.id:
+            self.asked = None
+            self.post_message(self.Changed(armed=False))
+
+    def on_key(self, event: events.Key) -> None:
+        if not self.asked or self._needs_reason:
+            return
+        details = self.query_one(VerticalScroll)
+        if event.key in ("up", "down"):
+            details.scroll_relative(y=-3 if event.key == "up" else 3, animate=False)
+        elif event.time >= self._shown_at + ARMS_AFTER:
+            self._choose(event.key)
+
+    def turn_page(self, direction: int) -> None:
+        details = self.query_one(VerticalScroll)
+        details.scroll_relative(y=direction * details.size.height, animate=False)
+
+    def _choose(self, key: str) -> None:
+        choice = next((it for it in self.asked.choices if it.key == key.lower()), None) if self.asked else None
+        if self.asked and choice and choice.takes_reason:
+            self._needs_reason = choice
+            reason = self.query_one(Input)
+            reason.display = True
+            self.screen.set_focus(reason)
+        elif self.asked and choice:
+            self.post_message(Intended(Answer(self.asked.id, choice.name)))
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        if self.asked and self._needs_reason:
+            self.post_message(Intended(Answer(self.asked.id, self._needs_reason.name, event.value.strip())))
+
+    def on_focus(self) -> None:
+        self.border_subtitle = ""
+
+    def on_blur(self) -> None:
+        self.border_subtitle = "" if self._needs_reason else "tab to answer"
+
+    def _open(self, asked: Asked) -> None:
+        colours = palette()
+        self.asked, self._needs_reason, self._shown_at = asked, None, time.monotonic()
+        subject = diff_text(asked.subject) if asked.language == "diff" else Text(visible(asked.subject), "bold")
+        facts = [Text.assemble((f"{name}: ", colours.muted), visible(value)) for name, value in asked.facts]
+        self.border_title = Text(visible(asked.title))
+        self.query_one("#subject", Static).update(Text("\n").join(filter(None, [subject, *facts])))
+        self.query_one(VerticalScroll).scroll_home(animate=False)
+        self._offer(asked, colours.muted)
+        reason = self.query_one(Input)
+        reason.value, reason.display = "", False
+        self.display = True
+        self.set_timer(ARMS_AFTER, lambda: self._arm(asked))
+
+    def _arm(self, asked: Asked) -> None:
+        if self.asked is asked:
+            self._offer(asked, palette().warning)
+            self.border_subtitle = "" if self.has_focus else "tab to answer"
+            self.post_message(self.Changed(armed=True))
+
+    def _offer(self, asked: Asked, colour: str) -> None:
+        offers = [Text.assemble((f"[{it.key}]\xa0", f"bold {colour}"), visible(it.label)) for it in asked.choices]
+        for offer, choice in zip(offers, asked.choices, strict=True):
+            offer.apply_meta({"choice": choice.key})
+        self.query_one("#choices", Static).update(Text("   ").join(offers))
+
+    def on_click(self, event: events.Click) -> None:
+        if event.time >= self._shown_at + ARMS_AFTER:
+            self._choose(event.style.meta.get("choice", ""))

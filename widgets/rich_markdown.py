@@ -1,0 +1,35 @@
+"""Rich's Markdown, fitted to a conversation. It is slow to import, so it loads after the first paint."""
+
+from functools import cache
+
+from markdown_it import MarkdownIt
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.markdown import CodeBlock, Heading, Markdown
+from rich.syntax import Syntax
+
+from me.themes.palette import palette
+
+
+class LeftHeading(Heading):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        yield self.text
+
+
+class TightCode(CodeBlock):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        code = str(self.text).rstrip()
+        yield Syntax(code, self.lexer_name, theme="github-dark", word_wrap=True, background_color=palette().surface)
+
+
+@cache
+def _parser() -> MarkdownIt:
+    """Rich drops HTML without a word, and with it any `<placeholder>`. Here it stays text."""
+    return MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+
+
+class Reply(Markdown):
+    elements = Markdown.elements | {"heading_open": LeftHeading, "fence": TightCode, "code_block": TightCode}
+
+    def __init__(self, text: str) -> None:
+        super().__init__("", hyperlinks=False)
+        self.parsed = _parser().parse(text)

@@ -1,0 +1,248 @@
+"""The agent's panes, as tabs. The operator watches one, and types in it after taking it over."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, Literal
+
+from rich.cells import cell_len
+from rich.text import Text
+from textual import events
+from textual.geometry import Region
+from textual.strip import Strip
+
+from me.errors import Problem
+from me.kernel.events import Event, PanesChanged, PaneState
+from me.limbs.screen.input import encode_key, encode_mouse, encode_paste
+from me.text import one_line, visible
+from me.themes.palette import palette
+from me.widgets.looks import strip_of
+from me.widgets.pacer import Pacer
+from me.widgets.selectable import Selectable, highlight
+
+if TYPE_CHECKING:
+    from me.limbs.pane import Pane
+    from me.limbs.panes import Panes
+
+SMALLEST = (20, 24)
+"""The agent's programs get this much room even when the panel shows less."""
+TITLE_COLUMN = 3
+
+
+class Terminal(Selectable, can_focus=True):
+    def __init__(self, takeover_key: str) -> None:
+        super().__init__(classes="panel")
+        self.pane: Pane | None = None
+        self._takeover_key = takeover_key
+        self._panes: Panes | None = None
+        self._state = PanesChanged((), "")
+        self._pacer = Pacer(self._catch_up)
+        self._tab_ends: list[tuple[int, str]] = []
+        self._back = 0
+        self._history = 0
+        self._top = 0
+        self._cursor: tuple[int, int] | None = None
+        self._lines: list[Strip] = []
+        self._typed = False
+        self._labels: tuple[Text, str, bool, bool] | None = None
+
+    @property
+    def held(self) -> bool:
+        return bool(self.pane and self.pane.held_by_operator)
+
+    def attach(self, panes: "Panes") -> None:
+        self._panes = panes
+        self._fit()
+
+    def show(self, event: Event) -> None:
+        if isinstance(event, PanesChanged):
+            was, self._state = self._state, event
+            calling = [it.name for it in event.panes if it.needs_operator and it not in was.panes]
+            gone = not self.pane or all(it.name != self.pane.name for it in event.panes)
+            if gone or (not self.held and (calling or event.active != was.active)):
+                self.turn_to(calling[0] if calling else event.active)
+            self._label()
+
+    def turn_to(self, name: str) -> None:
+        if self.pane:
+            self.pane.watchers.remove(self._changed)
+        self.pane = self._panes.get(name) if self._panes else None
+        if self.pane:
+            self.pane.watchers.append(self._changed)
+        self._back, self._lines = 0, []
+        self.unselect()
+        self.held_changed()
+
+    def turn_by(self, tabs: int) -> None:
+        names = [it.name for it in self._state.panes]
+        if self.pane and self.pane.name in names:
+            self.turn_to(names[(names.index(self.pane.name) + tabs) % len(names)])
+
+    def held_changed(self) -> None:
+        self._fit()
+        self._label()
+        self._pacer.request(urgent=True)
+
+    def forward(self, event: events.Key | events.Paste) -> None:
+        """The app hands these over before any binding sees them."""
+        assert self.pane
+        modes = self.pane.display.modes
+        if isinstance(event, events.Paste):
+            self._send(encode_paste(event.text, modes))
+        elif event.key in ("shift+pageup", "shift+pagedown"):
+            self.turn_page(-1 if event.key.endswith("up") else 1)
+        elif event.is_printable and event.character and "alt+" not in event.key and "ctrl+" not in event.key:
+            self._send(event.character.encode())
+        else:
+            with suppress(Problem):  # a key that no terminal has, such as caps lock
+                self._send(encode_key(event.key, modes))
+
+    def render_line(self, y: int) -> Strip:
+        if y >= len(self._lines):
+            return Strip.blank(self.size.width, self.rich_style)
+        strip = self._lines[y]
+        if self._cursor and self._cursor[1] == self._top + y:
+            strip = highlight(strip, self._cursor[0], self._cursor[0] + 1)
+        return self.with_selection(strip, self.line_key(y))
+
+    def line_key(self, y: int) -> int:
+        return self._history + self._top + y
+
+    def lines_between(self, first: int, last: int) -> list[tuple[int, str]]:
+        if not self.pane:
+            return []
+        with self.pane.display.held() as screen:
+            rows = range(max(first - screen.history, -screen.history), min(last + 1 - screen.history, screen.size[1]))
+            return [
+                (
+                    row + screen.history,
+                    text.ljust(len(text) + screen.size[0] - cell_len(text)) if wraps else text + "\n",
+                )
+                for row in rows
+                for text, wraps in [(screen.text(row), screen.wraps(row))]
+            ]
+
+    def scroll_lines(self, lines: int) -> None:
+        self._back = max(self._back - lines, 0)
+        self._catch_up()
+
+    def on_resize(self) -> None:
+        self._lines = []
+        self._fit()
+        self._catch_up()
+
+    def on_unmount(self) -> None:
+        self._pacer.cancel()
+        if self.pane:
+            self.pane.watchers.remove(self._changed)
+        self.pane = None
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key in ("up", "down"):
+            self.scroll_lines(-1 if event.key == "up" else 1)
+        elif event.key in ("left", "right"):
+            self.turn_by(-1 if event.key == "left" else 1)
+        elif event.is_printable:
+            self.notify(f"The agent holds this pane. Press {self._takeover_key} to type in it.", timeout=3)
+
+    def on_click(self, event: events.Click) -> None:
+        if event.y == 0 and (name := next((name for end, name in self._tab_ends if event.x < end), None)):
+            self.turn_to(name)
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        self._report(event, "press")
+
+    def on_mouse_up(self, event: events.MouseUp) -> None:
+        self._report(event, "release")
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        self._report(event, "move")
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:  # type: ignore[override]
+        self._report(event, "wheel_up")
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:  # type: ignore[override]
+        self._report(event, "wheel_down")
+
+    def _report(
+        self, event: events.MouseEvent, action: Literal["press", "release", "move", "wheel_up", "wheel_down"]
+    ) -> None:
+        """A program that asked for the mouse gets it from the operator who holds the pane; shift keeps it ours."""
+        at = event.get_content_offset(self)
+        if not self.pane or not self.held or event.shift or self._dragging or at is None:
+            return
+        modes = self.pane.display.modes
+        if modes.mouse != "off":
+            button = 0 if action.startswith("wheel") else event.button
+            self._send(encode_mouse(action, button, at.x, at.y + self._top, modes, alt=event.meta, ctrl=event.ctrl))
+            event.prevent_default()
+        elif modes.alternate_screen and action.startswith("wheel"):
+            self._send(encode_key(action.removeprefix("wheel_"), modes) * 3)
+
+    def _send(self, data: bytes) -> None:
+        assert self.pane
+        self._back, self._typed = 0, True
+        self.unselect()
+        self.pane.type_as_operator(data)
+
+    def _changed(self) -> None:
+        self._pacer.request(urgent=self._typed)
+        self._typed = False
+
+    def _fit(self) -> None:
+        if self._panes and self.size.width:
+            columns = max(self.size.width, SMALLEST[0])
+            self._panes.resize((columns, max(self.size.height, SMALLEST[1])), (columns, max(self.size.height, 2)))
+
+    def _catch_up(self) -> None:
+        """Take from the screen the rows that changed, and repaint just those."""
+        width, height = self.size
+        if not self.pane or not height:
+            self._lines = []
+            self.refresh()
+            return
+        with self.pane.display.held() as screen:
+            dirty, rows, history = screen.take_dirty(), screen.size[1], screen.history
+            cursor = screen.cursor if screen.modes.cursor_visible else None
+            bottom = min(max(screen.cursor[1] + 1 - height, 0), max(rows - height, 0))
+            was_back = self._back
+            self._back = min(self._back + (history - self._history if self._back else 0), history + bottom)
+            top = bottom - max(self._back, 0)
+            if was_back or top != self._top or len(self._lines) != height:
+                dirty = set(range(top, top + height))
+                self._lines = [Strip.blank(width, self.rich_style)] * height
+            for row in dirty:
+                if top <= row < min(top + height, rows):
+                    self._lines[row - top] = strip_of(screen.runs(row), width)
+        if cursor != self._cursor:
+            dirty |= {it[1] for it in (cursor, self._cursor) if it}
+        self._top, self._history, self._cursor = top, history, cursor
+        if regions := [Region(0, row - top, width, 1) for row in dirty if top <= row < top + height]:
+            self.refresh(*regions)
+        self._label()
+
+    def _label(self) -> None:
+        colours, title, self._tab_ends = palette(), Text(), []
+        for state in self._state.panes:
+            shown = self.pane is not None and state.name == self.pane.name
+            sign = "! " if state.needs_operator else "◆ " if state.held_by_operator else "● " * bool(state.command)
+            title.append(" │ " if title else "", colours.border)
+            title.append(sign + state.name, f"bold {colours.text}" if shown else colours.muted)
+            self._tab_ends.append((TITLE_COLUMN + title.cell_len + 1, state.name))
+        current = next((it for it in self._state.panes if self.pane and it.name == self.pane.name), None)
+        labels = (title, self._status(current), self.held, bool(current and current.needs_operator and not self.held))
+        if labels != self._labels:
+            self._labels = labels
+            self.border_title, self.border_subtitle = title or Text("terminal"), Text(labels[1])
+            self.set_class(labels[2], "-held")
+            self.set_class(labels[3], "-calling")
+
+    def _status(self, state: PaneState | None) -> str:
+        key = self._takeover_key
+        if state is None:
+            return "ctrl+n opens a pane"
+        if self._back:
+            return f"scrolled back {self._back:,} lines"
+        if self.held:
+            return f"you have the keys · {key} hands back"
+        if state.needs_operator:
+            return f"password wanted · {key} to type it"
+        return visible(one_line(state.command, 30)) + f" · {key} takes over" if state.command else f"{key} takes over"
