@@ -44,7 +44,7 @@ class Cockpit(App[str | None]):
     CSS_PATH = STYLESHEET
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-medium"), (140, "-wide")]
     BINDINGS = Controls.BINDINGS
-    AUTO_FOCUS = "Prompt, OptionList, Input, VerticalScroll"
+    AUTO_FOCUS = "Prompt, Dialog OptionList, Dialog VerticalScroll, CommandInput"
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
 

@@ -3,8 +3,6 @@
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
 
-import watchfiles
-
 from me.kernel.actions import Result
 from me.kernel.events import Emit, Event, Notice, PanesChanged, StepEnded, WorkingSetChanged
 from me.kernel.faculty import Faculty, Percept
@@ -12,6 +10,7 @@ from me.kernel.ledger import Ledger
 from me.kernel.tools import Tool
 from me.store.document import Document
 from me.store.schemas import WorkingSet
+from me.store.watch import watch_folders
 
 LAST_ACTIONS = 5
 
@@ -56,15 +55,7 @@ class Working(Faculty):
     async def live(self) -> None:
         self._show()
         try:
-            async for _ in watchfiles.awatch(
-                self._file.path.parent,
-                recursive=False,
-                step=100,
-                debounce=100,
-                rust_timeout=0,
-                watch_filter=lambda _, path: path.endswith(self._file.path.name),
-            ):
-                self._show()
+            await watch_folders([self._file.path.parent], lambda _: self._show())
         except (OSError, RuntimeError) as error:
             self._emit(Notice("body", f"Edits to the agent's files show only at the next step: {error}", "warning"))
 

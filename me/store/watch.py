@@ -1,0 +1,37 @@
+"""Hears of changes to files."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import watchfiles
+
+STEP_MILLISECONDS = 70
+"""How often the watcher wakes. A change is told within twice this; more often would cost idle CPU."""
+
+
+async def watch_folders(folders: list[Path], changed: Callable[[set[Path]], None]) -> None:
+    """Calls back on the event loop until cancelled. `watchfiles.awatch` can swallow a cancellation, and hang."""
+    loop, stop = asyncio.get_running_loop(), threading.Event()
+
+    def watch() -> None:
+        for changes in watchfiles.watch(
+            *folders,
+            watch_filter=None,
+            recursive=False,
+            step=STEP_MILLISECONDS,
+            debounce=STEP_MILLISECONDS,
+            rust_timeout=0,
+            stop_event=stop,
+            ignore_permission_denied=True,
+        ):
+            loop.call_soon_threadsafe(changed, {Path(path) for _, path in changes})
+
+    thread = ThreadPoolExecutor(1, "watcher")
+    try:
+        await loop.run_in_executor(thread, watch)
+    finally:
+        stop.set()
+        thread.shutdown(wait=False)

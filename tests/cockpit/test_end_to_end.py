@@ -1,0 +1,86 @@
+"""The installed `me-tui`, in a pty, driven by keys and read from its screen."""
+
+import signal
+import sys
+import termios
+
+import psutil
+import pytest
+
+from tests.support.model import call, run, send
+from tests.support.terminal import BIN, Person
+
+TESTS = f"{sys.executable} -B -m unittest -q"
+MENDING = [
+    run(TESTS),
+    call("read_file", path="sums.py"),
+    call("edit_file", path="sums.py", old="a - b", new="a + b"),
+    run(f"read -p 'Run the tests again? ' reply && [ $reply = yes ] && {TESTS}"),
+    send("yes\n"),
+    lambda request: "The test **passes** now." if request.result.endswith("OK") else "It still fails.",
+]
+
+
+@pytest.fixture
+def broken_project(workspace):
+    (workspace / "sums.py").write_text("def add(a, b):\n    return a - b\n")
+    (workspace / "test_sums.py").write_text(
+        "import unittest, sums\nclass Sums(unittest.TestCase):\n    def test(self): assert sums.add(1, 2) == 3\n"
+    )
+    return workspace
+
+
+def alive(processes):
+    return [it for it in processes if it.is_running() and it.status() != psutil.STATUS_ZOMBIE]
+
+
+def test_mending_a_test_with_a_prompt_and_a_takeover(broken_project, model, home):
+    model.will(*MENDING, "I saw it.")
+    with Person([BIN / "me-tui", "--mode", "unrestricted"], broken_project) as person:
+        person.see("Ask me anything")
+        person.type("Mend the test.\n")
+        person.see("The test passes now.")
+        assert "+    return a + b" in person.text
+        assert "$0.0" in person.text
+
+        person.press("ctrl+t")
+        person.type("echo by-$((6 * 7))-hand; read -s -p 'Word? ' word; echo ${#word} letters\n")
+        person.wait_for(lambda: person.text.count("Word?") == 2)
+        person.type("opensesame\n")
+        person.see("10 letters")
+        person.press("ctrl+t")
+        person.type("What did I do?\n")
+        person.see("I saw it.")
+
+        family = psutil.Process(person.process.pid).children(recursive=True)
+        person.press("ctrl+q")
+        assert person.wait_for_exit() == 0
+        assert termios.tcgetattr(person.slave) == person.settings_before
+        assert person.screen.modes == type(person.screen.modes)()
+    assert family
+    assert alive(family) == []
+    assert "by-42-hand" in model.requests[-1].news
+    assert [path for path in home.rglob("*") if path.is_file() and b"opensesame" in path.read_bytes()] == []
+
+
+def test_the_same_headless(broken_project, model, me):
+    model.will(*MENDING)
+    outcome = me("run", "--mode", "unrestricted", "Mend the test.")
+    assert (outcome.exit_code, outcome.stdout) == (0, "The test **passes** now.\n")
+
+
+@pytest.mark.parametrize("how", ["window closed", "SIGTERM"])
+def test_however_it_ends_all_is_saved_and_no_process_is_left(workspace, model, me, how):
+    model.will(run("nohup sleep 99 >/dev/null & while :; do echo tick $((++n)); sleep 0.01; done"))
+    with Person([BIN / "me-tui", "--mode", "unrestricted", "Remember teal."], workspace) as person:
+        person.see("tick 5")
+        family = psutil.Process(person.process.pid).children(recursive=True)
+        person.close_window() if how == "window closed" else person.process.send_signal(signal.SIGTERM)
+        person.wait_for_exit()
+    assert alive(family) == []
+    assert me("run", "--continue", "Which colour?").exit_code == 0
+    assert "Remember teal." in model.requests[-1].everything
+
+
+def test_without_a_terminal_it_points_to_me_run(me):
+    assert "me run" in me("run", "--interactive").stderr

@@ -1,0 +1,51 @@
+"""The cockpit in this process, under Textual's pilot."""
+
+from contextlib import asynccontextmanager
+
+from me.app.cockpit import Cockpit
+from me.limbs.shell import Phase
+from me.options import Options
+from tests.support.agents import until
+
+
+class Seat:
+    def __init__(self, app, pilot):
+        self.app, self.pilot, self.press = app, pilot, pilot.press
+
+    @property
+    def text(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    async def see(self, text):
+        await self.wait_for(lambda: text in self.text)
+
+    async def wait_for(self, condition):
+        try:
+            await until(condition, 20)
+        except TimeoutError:
+            raise AssertionError(f"waited in vain; the screen shows:\n{self.text}") from None
+
+    async def say(self, text):
+        self.app.prompt.put(text)
+        await self.press("enter")
+
+    async def answer(self, key):
+        await self.wait_for(lambda: self.app.question.has_focus)
+        await self.press(key)
+
+    async def take_over(self, typed=""):
+        await self.wait_for(lambda: self.app.terminal.pane and self.app.terminal.pane.shell.phase is Phase.READY)
+        await self.press("ctrl+t")
+        self.app.terminal.pane.type_as_operator(typed.encode())
+
+    def place_of(self, text):
+        row, line = next((n, line) for n, line in enumerate(self.text.split("\n")) if text in line)
+        return line.index(text), row
+
+
+@asynccontextmanager
+async def seated(workspace, size=(160, 45), mode="unrestricted", loaded=True, options=None, prompt="", **more):
+    app = Cockpit(options or Options(workspace, mode=mode, **more), prompt)
+    async with app.lifetime, app.run_test(size=size) as pilot:
+        await until(lambda: app.agent or not loaded)
+        yield Seat(app, pilot)
