@@ -63,6 +63,8 @@ class _Draft:
         self.services = named.union(*(SERVICES[name].includes for name in named))
         self.temps = [temp for temp in self.places.expand("$TEMP") if os.path.isdir(temp)]
         self.scratch = _own_folder(self.temps[0] / f"me-{'plan' if read_only else 'scratch'}-{os.getuid()}")
+        # A variable may be set to one of these, which are no one service's to hide.
+        self.too_broad = {*self.temps, home, *home.parents, Path(os.devnull)}
         self.rules: Rules = {home: Access.READ}
         self.locked: dict[Path, str] = {}
         self.opened: set[Path] = set()
@@ -76,9 +78,7 @@ class _Draft:
 
     def _conceal(self, paths: Iterable[Path], access: Access, grant: str = "") -> None:
         for path in paths:
-            # A variable may be set to /dev/null, /tmp or the like, which are no one service's to hide.
-            is_broad = path in self.temps or self.home.is_relative_to(path) or path.parent == Path("/dev")
-            if is_broad or (path.name in known.NPM_SETTINGS and not holds_login(path)):
+            if path in self.too_broad or (path.name in known.NPM_SETTINGS and not holds_login(path)):
                 continue
             self.rules[path] = access
             if grant:

@@ -4,6 +4,7 @@ import glob
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from me.boundary.sandbox.policy import real
@@ -84,6 +85,7 @@ class Places:
 
     def __init__(self, home: Path, env: Mapping[str, str]) -> None:
         self._env = env
+        self._real_folder = cache(real)
         self._defaults = {
             "": [""],
             "~": [str(home)],
@@ -102,7 +104,14 @@ class Places:
 
     def expand(self, *places: str) -> list[Path]:
         """Real paths, a variable's own value before its default. Only wildcards need the path to exist."""
-        return list(dict.fromkeys(real(path) for place in places for path in self.spellings(place)))
+        return list(dict.fromkeys(self._real(path) for place in places for path in self.spellings(place)))
+
+    def _real(self, path: str) -> Path:
+        """Most places share a few folders, and a policy is built for each command."""
+        folder, name = os.path.split(path.rstrip("/"))
+        return (
+            real(path) if name in ("", "..") or os.path.islink(path.rstrip("/")) else self._real_folder(folder) / name
+        )
 
     def spellings(self, place: str) -> Iterator[str]:
         """As `expand`, but with links left as they are."""
