@@ -48,7 +48,9 @@ def test_cargo_builds_but_cannot_plant_programs(machine):
     machine.env["RUSTUP_HOME"] = os.environ.get("RUSTUP_HOME", os.path.expanduser("~/.rustup"))
     put(machine.home / ".cargo/bin/tool")
     put(machine.home / ".cargo/credentials.toml")
-    assert "Hello" in machine.ok("cargo init -q --vcs none && cargo run -q --offline && touch ~/.cargo/registry/x")
+    machine.as_operator("cargo new --lib ../tiny; cd ../tiny; git add .; git commit -m first")
+    dependency = "echo \"tiny = { git = 'file://$HOME/tiny' }\" >> Cargo.toml"
+    assert "Hello" in machine.ok(f"cargo init -q --vcs none && {dependency} && cargo run -q")
     machine.refused("touch ~/.cargo/bin/x || touch ~/.cargo/config.toml || cat ~/.cargo/credentials.toml")
 
 
@@ -57,6 +59,13 @@ def test_a_dev_server_is_reached_from_a_second_sandbox(machine):
     with machine.started([sys.executable, "-uSm", "http.server", "-b", "127.0.0.1", "0"]) as server:
         port = server.stdout.readline().split()[5]
         assert "served" in machine.ok(f"exec 3<> /dev/tcp/127.0.0.1/{port}; printf 'GET /page\\n\\n' >&3; cat <&3")
+
+
+def test_root_can_work_in_a_folder_that_is_not_its_own(machine):
+    if os.geteuid() != 0 or not getattr(machine.sandbox, "as_root", True):
+        pytest.skip("needs root")
+    os.chown(machine.workspace, 12345, 12345)
+    machine.ok("touch file")
 
 
 def test_programs_inherit_nothing_from_the_launcher(machine):
