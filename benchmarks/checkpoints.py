@@ -17,12 +17,13 @@ from me.boundary.checkpoints.tracker import TICK_NS
 
 
 def populate(workspace: Path, files: int) -> None:
-    rng = random.Random(0)
+    rng, size = random.Random(0), 0
     for number in range(files):
         folder = workspace / f"package{number // 500}" / f"module{number // 10}"
         folder.mkdir(parents=True, exist_ok=True)
         lines = (f"value_{rng.randrange(10**6)} = compute({line})\n" for line in range(rng.randint(10, 250)))
-        (folder / f"source{number}.py").write_text("".join(lines))
+        size += (folder / f"source{number}.py").write_text("".join(lines))
+    print(f"{files:,} files, {size / 2**20:.1f} MB")
     subprocess.run(["git", "init", "-q", workspace], check=True)
     time.sleep(TICK_NS / 1e9)  # Files younger than this are read again by every scan.
 
@@ -51,16 +52,8 @@ def steps(checkpoints: Checkpoints, workspace: Path, agent: str, count: int) -> 
     return f"median {statistics.median(costs):.2f} ms, p95 {sorted(costs)[int(count * 0.95)]:.2f} ms"
 
 
-def measure(folder: Path, files: int) -> None:
+def measure(folder: Path) -> None:
     workspace, store = folder / "work", folder / "store"
-    populate(workspace, files)
-    print(f"{files:,} files, {sum(path.stat().st_size for path in workspace.rglob('*.py')) / 2**20:.0f} MB")
-
-    cancelled = Checkpoints(folder / "cancelled", workspace)
-    threading.Thread(target=cancelled.prepare).start()
-    time.sleep(0.3)
-    print(f"  close() 0.3 s into the first scan: {milliseconds(cancelled.close):.0f} ms")
-
     resident, start, cpu = psutil.Process().memory_info().rss, time.perf_counter(), time.process_time()
     checkpoints = Checkpoints(store, workspace)
     stall = longest_stall(checkpoints.prepare)
@@ -83,8 +76,14 @@ def measure(folder: Path, files: int) -> None:
             print(f"  step, scanning: {steps(checkpoints, workspace, 'scanning', 5)}")
         checkpoints.close()
 
+    cancelled = Checkpoints(folder / "cancelled", workspace)
+    threading.Thread(target=cancelled.prepare).start()
+    time.sleep(2)
+    print(f"  close() 2 s after the first scan began: {milliseconds(cancelled.close):.0f} ms")
+
 
 if __name__ == "__main__":
-    for size in map(int, sys.argv[1:] or ["100", "50000"]):
+    for count in map(int, sys.argv[1:] or ["100", "50000"]):
         with tempfile.TemporaryDirectory() as temporary:
-            measure(Path(temporary), size)
+            populate(Path(temporary, "work"), count)
+            measure(Path(temporary))
