@@ -1,0 +1,116 @@
+"""`me gate`: says what the boundary makes of a command, and runs nothing."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from me.errors import Problem
+
+if TYPE_CHECKING:
+    from me.boundary.judge.verdict import Verdict
+
+
+@click.command()
+@click.argument("command", required=False)
+@click.option("--json", "as_json", is_flag=True, help='Print JSON. With no COMMAND, read {"command": …} lines.')
+@click.option(
+    "--workspace",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=".",
+    help="Where the command would run. It need not exist.  [default: the current directory]",
+)
+def gate(command: str | None, as_json: bool, workspace: Path) -> None:
+    """Explain whether COMMAND would run unasked, and why. Nothing is run."""
+    import tempfile
+
+    from me.boundary.judge.judge import Judge
+    from me.boundary.judge.verdict import Place
+
+    if command is None and not as_json:
+        raise click.UsageError("Give a command in quotes, or --json to read commands from standard input.")
+    home, workspace = Path.home(), workspace.absolute()
+    me_home = Path(os.environ.get("ME_HOME") or home / ".me").expanduser().absolute()
+    writable = (Path("/tmp"), Path("/var/tmp"), Path(tempfile.gettempdir()), home / ".cache")
+    place = Place(workspace, workspace, home, dict(os.environ), writable, (me_home,))
+    try:
+        judge = Judge([me_home / "programs"])
+    except Problem as problem:
+        raise click.ClickException(str(problem)) from None
+    if command is None:
+        _answer_lines(lambda text: judge.command(text, place))
+    else:
+        verdict = judge.command(command, place)
+        click.echo(json.dumps(_as_data(verdict)) if as_json else _explained(verdict))
+
+
+def _answer_lines(judge: Callable[[str], Verdict]) -> None:
+    failed = False
+    for number, raw in enumerate(sys.stdin.buffer, 1):
+        if not (line := raw.decode("utf-8-sig", errors="replace").strip()):
+            continue
+        try:
+            answer = _as_data(judge(_command_in(line)))
+        except Problem as problem:
+            # It has a tier too, so that a reader who looks at nothing else holds the line.
+            reason = f'Line {number} {problem}. Write it as {{"command": "…"}}.'
+            answer, failed = {"tier": "block", "reason": reason, "error": reason}, True
+        click.echo(json.dumps(answer))
+    if failed:
+        raise SystemExit(1)
+
+
+def _command_in(line: str) -> str:
+    try:
+        request = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise Problem(f"is not JSON ({error})") from None
+    command = request.get("command") if isinstance(request, dict) else None
+    if not isinstance(command, str):
+        raise Problem('has no "command" string')
+    return command
+
+
+def _as_data(verdict: Verdict) -> dict[str, object]:
+    return {
+        "tier": str(verdict.tier),
+        "reason": verdict.reason,
+        "findings": [{**vars(finding), "tier": str(finding.tier)} for finding in verdict.findings],
+        **_lists(verdict),
+        "incomplete": verdict.incomplete,
+    }
+
+
+def _lists(verdict: Verdict) -> dict[str, list[str]]:
+    return {
+        "writes": [str(path) for path in verdict.writes],
+        "deletes": [str(path) for path in verdict.deletes],
+        "secret_reads": [str(path) for path in verdict.secret_reads],
+        "needs": sorted(verdict.needs),
+        "unknown": list(verdict.unknown),
+    }
+
+
+def _explained(verdict: Verdict) -> str:
+    from me.boundary.judge.text import shown
+
+    lines = [f"{verdict.tier}: {verdict.reason}"]
+    for finding in verdict.findings:
+        lines += [
+            "",
+            f"  {finding.tier!s:<10}  {finding.command}",
+            f"{'':14}{finding.reason}",
+            f"{'':14}rule {finding.rule}" + ("" if finding.can_last else " (can only be allowed once)"),
+        ]
+    details = [
+        f"{name.replace('_', ' '):<12}  {shown(item, 4096)}"
+        for name, items in _lists(verdict).items()
+        for item in items
+    ]
+    return "\n".join(lines + ["", *details] * bool(details))

@@ -1,0 +1,1 @@
+"""Programs whose effects depend on more than a table can say."""
