@@ -106,6 +106,12 @@ def test_the_innermost_root_decides(place):
         assert held(text, place), text
 
 
+def test_settings_stay_outside_when_home_is_the_workspace():
+    at_home = dataclasses.replace(PLACE, workspace=PLACE.home, cwd=PLACE.home)
+    assert held("echo a >> .bashrc", at_home)
+    assert not held("grep -r a . > notes", at_home)
+
+
 def test_a_grant_allows_writes_but_not_deleting_work():
     granted = dataclasses.replace(PLACE, writable=(Path("/srv/data"), Path("/home/dev/.me/agents")))
     assert not held("touch /srv/data/a", granted)

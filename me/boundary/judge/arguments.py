@@ -32,6 +32,8 @@ class Arguments:
     def _option(self, word: str, valued: Collection[str], following: str) -> bool:
         """Record one option or a cluster of them, and say whether it used up the following word."""
         name, equals, value = word.partition("=")
+        if name == "--no-dry-run":
+            self.options = {key: values for key, values in self.options.items() if key not in ("-n", "--dry-run")}
         if word.startswith("--") or name in valued:
             takes_next = not equals and name in valued
             self.options.setdefault(name, []).extend([value] if equals else [following] if takes_next else [])
@@ -93,7 +95,7 @@ class Pattern:
         for alternatives in self.options:
             if not any(_has(arguments, option) for option in alternatives):
                 return None
-            names.append(alternatives[0].lstrip("-").partition("=")[0])
+            names.append(alternatives[0].partition("=")[0])
         return names
 
     def _match_words(self, index: int, operands: list[str]) -> list[str] | None:

@@ -10,29 +10,12 @@ from typing import TYPE_CHECKING
 from me.boundary.judge import paths
 from me.boundary.judge.arguments import Arguments
 from me.boundary.judge.text import DOWNLOADED, SOME_NAME, UNKNOWN
+from me.boundary.judge.variables import set_variable
 from me.boundary.judge.verdict import Tier
 from me.boundary.shell import syntax
 
 if TYPE_CHECKING:
     from me.boundary.judge.walk import Shell, Stdin
-
-_COMMAND_VARIABLE = re.compile(r"(GIT_|MAN)?PAGER|(GIT_(SEQUENCE_)?)?EDITOR|VISUAL|PROMPT_COMMAND|GIT_SSH_COMMAND")
-_SECRET_VARIABLE = re.compile(r"(.*_)?(TOKEN|SECRET|PASSWORD|PASSWD|(API|ACCESS|PRIVATE|SECRET)_KEY)|PGPASSWORD")
-
-
-def set_variable(shell: Shell, name: str, value: str) -> None:
-    shell.variables[name] = value
-    if value and _COMMAND_VARIABLE.fullmatch(name):
-        shell.fork().run_text(value)
-
-
-def hold_printed_secrets(shell: Shell, argv: list[str], words: list[syntax.Word]) -> None:
-    names = argv[1:] if argv[:1] == ["printenv"] else []
-    if argv[:1] in (["echo"], ["printf"]):
-        parameters = [part for word in words for part in word if isinstance(part, syntax.Parameter)]
-        names = [parameter.name for parameter in parameters if "+" not in parameter.operator]
-    for name in filter(_SECRET_VARIABLE.fullmatch, names):
-        shell.report.add(Tier.BLOCK, f"secret.print:{name}", f"It prints ${name}, which holds a credential.")
 
 
 def leaves(node: syntax.Node) -> bool:
@@ -66,6 +49,8 @@ def _declare(shell: Shell, argv: list[str], stdin: Stdin) -> str:
     args = Arguments(argv[1:])
     for operand in args.operands:
         name, equals, value = operand.partition("=")
+        if argv[0] in ("local", "declare", "typeset") and not args.has("-g"):
+            shell.shadowed.setdefault(name, shell.variables.get(name))
         if equals:
             is_plain = not args.has("-n") and not name.endswith("+")
             set_variable(shell, name.rstrip("+"), value if is_plain else UNKNOWN)
@@ -150,6 +135,8 @@ def script_to_read(shell: Shell, word: str) -> str | None:
     )
     if path not in shell.disk.contents and (is_installed or paths.is_within(path, f"{root}/.venv")):
         return None
+    if path in shell.report.writes and path not in shell.disk.contents:
+        shell.report.unseen(word, "is changed before it runs")
     return shell.disk.content(word, shell.cwd)
 
 

@@ -53,7 +53,7 @@ class Call:
         title = " ".join([self.name, *names])
         if effect in ("code", "task", "migrate"):
             self.shell.report.unknown.append(self.name)
-        rule = ".".join([self.name, *names]) + (f":{scope}" if scope else "")
+        rule = ".".join([self.name, *(name.lstrip("-") or "files" for name in names)]) + (f":{scope}" if scope else "")
         reason = f"{title} {EFFECTS[effect].says}" + (f" ({scope})." if scope else ".")
         self.shell.report.add(EFFECTS[effect].tier, rule, reason, can_last)
 

@@ -23,9 +23,7 @@ _HELD_TASKS = {
         r"(.*[:_-])?((db|database|schema|ecto|migrate)[:._-](drop|reset|purge|wipe|fresh|refresh|truncate\w*|nuke)"
         r"|(drop|reset|wipe|nuke)[:_-]?(db|database))([:_-].*)?"
     ),
-    "publish": re.compile(
-        r"(.*:)?(deploy|publish(?!ToMavenLocal|Local)|upload|push)([:_A-Z-].*)?|release|.*-(push|deploy)"
-    ),
+    "publish": re.compile(r"(.*:)?(deploy|publish(?!ToMavenLocal|Local)|upload|push)([:_A-Z-].*)?|.*-(push|deploy)"),
     "cloud": re.compile(r"(.*[:_-])?(destroy|teardown)([:_-].*)?"),
 }
 _HELD_VERBS = ("deploy", "destroy", "drop", "publish", "purge", "push", "terminate", "upload", "wipe")
@@ -109,7 +107,7 @@ def _judge_effect(call: Call, wraps: bool) -> str:
         if wraps and effect != "fetch":
             return "read"
         names = call.subcommands if call.program.layers[-1] and not wraps else []
-        if call.program.layers[-1] and any(UNKNOWN in word for word in call.args.operands[:1]) and effect != "read":
+        if UNKNOWN in "".join(call.args.operands[:1]) and effect != "task" and call.program.has_held_subcommands():
             call.shell.report.hold_once("code.hidden", f"What {call.name} is told to do is only known at run time.")
     call.does(effect, names)
     if effect == "task" and not call.args.has("--dry-run"):

@@ -51,6 +51,7 @@ class Disk:
             return None
         if _HARMLESS_DEVICE.fullmatch(path):
             return path
+        self.report.spend(1 + path.count("/") // 8 + len(self.links) // 20)
         folder, name = os.path.split(path)
         return self._real(path) if follow or name in ("", ".", "..") else os.path.join(self._real(folder), name)
 
@@ -85,6 +86,8 @@ class Disk:
     def zone(self, path: str) -> tuple[str, str]:
         """The kind of the innermost root that holds the path, and that root."""
         root = max((root for root in self._zones if paths.is_within(path, root)), key=len, default="")
+        if root == self.home and path.startswith(f"{root}/."):  # Settings stay outside even if home is the workspace.
+            return "outside", root
         return self._zones.get(root, "outside"), root
 
     def _secret(self, path: str) -> str | None:

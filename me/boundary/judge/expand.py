@@ -46,7 +46,8 @@ def fields(shell: Shell, word: Word) -> list[str]:
         elif isinstance(part, Literal):
             pieces.append(value)
         else:
-            pieces.append(value.translate(_PROTECT_BRACES))
+            separators = dict.fromkeys(map(ord, shell.variables.get("IFS", "")[:8]), " ")
+            pieces.append(value.translate(separators).translate(_PROTECT_BRACES))
     return [
         match
         for alternative in _braces(shell, _bounded("".join(pieces)))

@@ -70,6 +70,13 @@ class Program:
     layers: tuple[dict[str, list[str]], ...] = field(default=())
     """Patterns by effect, one table for each file that describes the program, the latest first."""
 
+    def has_held_subcommands(self) -> bool:
+        return any(
+            EFFECTS[effect].tier is Tier.BLOCK and any(compile_pattern(text).words for text in texts)
+            for layer in self.layers
+            for effect, texts in layer.items()
+        )
+
     def effect_of(self, arguments: Arguments) -> tuple[str, list[str] | None]:
         """The effect whose pattern says the most, the stricter on a tie, with the words that it matched."""
         for layer in self.layers:

@@ -88,7 +88,7 @@ def secret_kind(path: str, home: str, in_workspace: bool) -> str | None:
         other = None if in_workspace else _ANY_HOME.match(path)
         home = other[0] if other else ""
     if home:
-        names = path[len(home) :].split("/")[1:]
+        names = path[len(home.rstrip("/")) :].split("/")[1:]
         for secret, kind in _HOME_SECRETS.items():
             # A folder above a credential counts too, since it can be read as a whole.
             if (names or not in_workspace) and all(map(_may_name, names, secret.split("/"))):

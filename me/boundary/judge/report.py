@@ -6,7 +6,7 @@ from pathlib import Path
 from me.boundary.judge.text import DOWNLOADED, SOME_NAME, UNKNOWN, shown
 from me.boundary.judge.verdict import Finding, Tier, Verdict
 
-MAX_STEPS = 50_000
+MAX_STEPS = 20_000
 
 
 class TooComplex(Exception):
@@ -47,10 +47,13 @@ class Report:
     def spend(self, steps: int = 1) -> None:
         self.steps += steps
         if self.steps > MAX_STEPS:
-            raise TooComplex(f"it expands to more than {MAX_STEPS:,} commands and words")
+            raise TooComplex(f"it expands to more than {MAX_STEPS:,} commands, words and paths")
 
     def verdict(self) -> Verdict:
-        findings = sorted(dict.fromkeys(self.findings), key=lambda finding: -finding.tier)
+        # "It only reads" is dropped from a command that turns out to do more.
+        acting = {finding.command for finding in self.findings if finding.tier}
+        kept = [finding for finding in dict.fromkeys(self.findings) if finding.tier or finding.command not in acting]
+        findings = sorted(kept, key=lambda finding: -finding.tier)
         return Verdict(
             findings[0].tier if findings else Tier.AUTONOMOUS,
             findings[0].reason if findings else "It changes nothing.",

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from me.boundary.judge import builtins, calls
+from me.boundary.judge import builtins, calls, variables
 from me.boundary.judge.disk import Disk
 from me.boundary.judge.expand import SEPARATOR, fields, joined
 from me.boundary.judge.knowledge import Knowledge
+from me.boundary.judge.redirects import redirected
 from me.boundary.judge.report import Report, TooComplex
 from me.boundary.judge.text import DOWNLOADED, SOME_NAME, UNKNOWN, shown
 from me.boundary.judge.verdict import Place
@@ -36,6 +37,9 @@ class Shell:
         self.variables.pop("PWD", None)
         self.positional: list[str] | None = None
         self.functions: dict[str, syntax.Node] = {}
+        self.maybe_defined: frozenset[str] = frozenset()
+        self.shadowed: dict[str, str | None] = {}
+        """What the running function's local variables hide."""
         self.aliases: dict[str, str] = {}
         self.pushed: tuple[str, ...] = ()
         self.stops_on_error = False
@@ -43,6 +47,7 @@ class Shell:
         self.depth = 0
 
     def fork(self) -> Shell:
+        self.report.spend(len(self.variables) // 1000)
         child = copy.copy(self)
         child.variables, child.functions, child.aliases = dict(self.variables), dict(self.functions), dict(self.aliases)
         return child
@@ -137,7 +142,7 @@ class Shell:
                 output = []
                 for value in dict.fromkeys(field for word in words for field in fields(self, word)):
                     self.variables[variable] = value
-                    output.append(self.run(body, stdin))
+                    output.append(self._maybe([body], stdin) if UNKNOWN in value else self.run(body, stdin))
                 return "".join(output)
             case syntax.WhileLoop(condition, body):
                 # Once for each line that it may read, and twice at least, to see what a round changes.
@@ -149,7 +154,7 @@ class Shell:
                 self._judge_definition(name, body)
                 return ""
             case syntax.Redirected(body, redirects, text):
-                return self._redirected(redirects, stdin, shown(text), lambda source: self.run(body, source))
+                return redirected(self, redirects, stdin, shown(text), lambda source: self.run(body, source))
 
     def _judge_definition(self, name: str, body: syntax.Node) -> None:
         """A function defined at the prompt outlives this text, and its later calls will not show its body."""
@@ -197,6 +202,7 @@ class Shell:
         output = "".join([child.run(branch, stdin) for child, branch in zip(children, branches, strict=True)])
         for child in children:
             self.other_cwds |= ({child.cwd} | child.other_cwds | child.failed_cwds) - {self.cwd} - self.failed_cwds
+            self.maybe_defined = self.maybe_defined.union(child.functions.keys() - self.functions.keys())
             self.functions |= child.functions
             self.aliases |= child.aliases
             if child.positional != self.positional:
@@ -223,21 +229,14 @@ class Shell:
     def _simple_here(self, node: syntax.Simple, stdin: Stdin) -> str:
         text = self.report.command = shown(node.text, 1000)
         argv = [field for word in node.words for field in fields(self, word)]
-        builtins.hold_printed_secrets(self, argv, node.words)
-        is_temporary = bool(argv) and not any(assignment.is_array for assignment in node.assignments)
-        shell = self.fork() if is_temporary and node.assignments and argv[0] not in builtins.BUILTINS else self
+        variables.hold_printed_secrets(self, argv, node.words)
+        earlier = {assignment.name: self.variables.get(assignment.name) for assignment in node.assignments}
         for assignment in node.assignments:
-            shell._assign(assignment)
-        return self._redirected(node.redirects, stdin, text, lambda source: shell._dispatch(argv, source))
-
-    def _assign(self, assignment: syntax.Assignment) -> None:
-        earlier = self.variables.get(assignment.name, UNKNOWN)
-        if assignment.is_array:
-            items = [field for word in assignment.values for field in fields(self, word)]
-            value = SEPARATOR.join([earlier, *items] if assignment.appends else items)
-        else:
-            value = (earlier if assignment.appends else "") + joined(self, assignment.values[0])
-        builtins.set_variable(self, assignment.name, value)
+            variables.assign(self, assignment)
+        output = redirected(self, node.redirects, stdin, text, lambda source: self._dispatch(argv, source))
+        if argv and not any(assignment.is_array for assignment in node.assignments):
+            variables.restore(self, earlier)
+        return output
 
     def _dispatch(self, argv: list[str], stdin: Stdin) -> str:
         if not argv:
@@ -245,45 +244,18 @@ class Shell:
         if argv[:2] == ["printf", "-v"] and argv[2:]:
             self.variables[argv[2]] = self.call(["printf", *argv[3:]])
             return ""
-        if argv[0] in self.aliases:
+        if argv[0] in self.aliases:  # It may not be in force yet, so the plain command is judged as well.
             child = self.fork()
             child.positional = argv[1:]
-            return child.run_text(child.aliases.pop(argv[0]) + ' "$@"', stdin)
+            child.run_text(child.aliases.pop(argv[0]) + ' "$@"', stdin)
         if argv[0] not in self.functions:
             return calls.judge_call(self, argv, stdin)
-        outer, self.positional = self.positional, argv[1:]
+        if argv[0] in self.maybe_defined:
+            self.call(argv, stdin)
+        outer = self.positional, self.shadowed
+        self.positional, self.shadowed = argv[1:], {}
         with self.deeper():
             output = self.run(self.functions[argv[0]], stdin)
-        self.positional = outer
+        variables.restore(self, self.shadowed)
+        self.positional, self.shadowed = outer
         return output
-
-    def _redirected(
-        self, redirects: list[syntax.Redirect], stdin: Stdin, text: str, body: Callable[[Stdin], str]
-    ) -> str:
-        cwd, outputs, diverted = self.cwd, [], False
-        for redirect in redirects:
-            operator = redirect.operator
-            if operator.startswith("<<"):
-                stdin = joined(self, redirect.target)
-                continue
-            for target in fields(self, redirect.target):
-                if operator.endswith("&") and (target.rstrip("-").isdigit() or target == "-"):
-                    continue
-                if operator.startswith("<"):
-                    self.report.command = text
-                    self.disk.read(target, cwd)
-                    stdin = self.content(target)
-                if ">" in operator:
-                    outputs.append((redirect, target))
-        output = body(stdin)
-        self.report.command = text
-        for redirect, target in outputs:
-            content = None
-            if redirect.descriptor in ("", "1"):
-                diverted = True
-                if redirect.operator in (">>", "&>>", "<>"):
-                    content = (self.disk.content(target, cwd) or "") + output
-                elif not (content := output).strip():
-                    self.disk.empty(target, cwd)
-            self.disk.write(target, cwd, content)
-        return "" if diverted else output

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from me.boundary.judge import builtins
 from me.boundary.judge.arguments import Arguments, compile_pattern
 from me.boundary.judge.call import Call
 from me.boundary.judge.knowledge import Program
 from me.boundary.judge.text import DOWNLOADED, UNKNOWN, shown
+from me.boundary.judge.variables import set_variable
 from me.boundary.judge.verdict import Place, Tier
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def command_of(shell: Shell, wrapping: Wrapping) -> list[str]:
     """The inner command, once the assignments before it are made."""
     argv = list(wrapping.args.rest)
     while argv and (assignment := re.fullmatch(r"([A-Za-z_]\w*)=(.*)", argv[0], re.S)):
-        builtins.set_variable(shell, assignment[1], assignment[2])
+        set_variable(shell, assignment[1], assignment[2])
         del argv[0]
     return argv
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 MAX_CHARACTERS = 1_000_000
+MAX_WORDS = 20_000
 MAX_NESTING = 48
 
 

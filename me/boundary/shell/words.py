@@ -10,6 +10,7 @@ from typing import Self
 
 from me.boundary.shell.syntax import (
     MAX_NESTING,
+    MAX_WORDS,
     Arithmetic,
     Incomplete,
     Invalid,
@@ -23,6 +24,7 @@ from me.boundary.shell.syntax import (
 
 _BARE = re.compile(r"""[^ \t\n;&|<>()'"\\$`]+""")
 _RUN = re.compile(r"""[^'"\\$`(){}\[\]]+|.""", re.S)
+_QUOTED_RUN = re.compile(r"""[^"\\$`]+|.""", re.S)
 _NAME = re.compile(r"[A-Za-z_]\w*|[\d@*#?$!-]", re.A)
 _BRACED = re.compile(
     r"([A-Za-z_]\w*|\d+|[@*]|[#?$!-](?=\}))(?:\[[@*]\]|(?<=BASH_SOURCE)\[0\])?(:?[-=+?]|##?|%%?|//?|(?=\}))", re.A
@@ -51,6 +53,7 @@ class WordReader(ABC):
         self.text = text
         self.position = 0
         self.depth = depth
+        self._words = 0
         self._not_arithmetic: set[int] = set()
 
     @abstractmethod
@@ -117,6 +120,9 @@ class WordReader(ABC):
             elif self.peek() and self.peek() in "'\"\\$`":
                 parts += self._special(quoted=False)
             else:
+                self._words += bool(parts)
+                if self._words > MAX_WORDS:
+                    raise Invalid(f"it has more than {MAX_WORDS:,} words")
                 return parts
 
     def until(self, closer: str, quoted: bool, opener: str = "") -> Word:
@@ -130,7 +136,7 @@ class WordReader(ABC):
                     return parts
                 if character in "\\$`" or (character == '"' and closer) or (character == "'" and not quoted):
                     parts += self._special(quoted, closer)
-                elif run := self.match(_RUN):
+                elif run := self.match(_QUOTED_RUN if closer in ("", '"') else _RUN):
                     unclosed += (character == opener) - (character == closer)
                     parts.append(Literal(run[0], quoted))
         if closer:

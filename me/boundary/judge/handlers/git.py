@@ -53,13 +53,15 @@ def _git(call: Call) -> str | None:
 def _subcommand(call: Call, name: str, args: Arguments, rest: list[str]) -> str | None:
     operands = args.operands
     if name == "checkout" and not args.has("-b", "-B", "--orphan", "--") and _names_files(call, operands):
-        call.does("discard", ["checkout", "files"])
+        call.does("discard", ["checkout", "--"])
     elif name == "clone" and operands:
         call.shell.call(["mkdir", operands[1] if operands[1:] else os.path.basename(operands[0]).removesuffix(".git")])
     elif name == "submodule" and "foreach" in rest:
         call.run(" ".join(Arguments(rest, stop_at=1).rest))
     elif name == "bisect" and rest[:1] == ["run"]:
         call.shell.call(rest[1:])
+    elif name in ("show", "cat-file"):
+        call.read(*(word.partition(":")[2] for word in operands))
     elif name == "rebase":
         for text in Arguments(rest, ("-x", "--exec")).values("-x", "--exec"):
             call.run(text)

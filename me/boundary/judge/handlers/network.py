@@ -88,7 +88,14 @@ def _socket(call: Call) -> str:
     return DOWNLOADED
 
 
+def _ssh(call: Call) -> None:
+    for setting in call.args.values("-o"):
+        if local := re.match(r"(?is)(?:proxy|local)command[= ](.*)", setting):
+            call.run(local[1])
+
+
 HANDLERS: Handlers = {
+    "ssh": _ssh,
     **dict.fromkeys(("http", "https", "xh", "xhs"), _httpie),
     **dict.fromkeys(("nc", "ncat", "netcat", "telnet", "socat"), _socket),
     "curl": _curl,

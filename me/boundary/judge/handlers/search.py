@@ -17,6 +17,11 @@ def lines(paths: list[str]) -> str:
     return "".join(f"{path}\n" for path in paths)
 
 
+def _below(call: Call, roots: list[str], names: list[str]) -> list[str]:
+    call.shell.report.spend(len(roots) * len(names))
+    return [os.path.join(root, "**", name) for root in roots or ["."] for name in names]
+
+
 def _find(call: Call) -> str:
     words = call.words[1:] if call.words[:1] in (["-L"], ["-H"], ["-P"], ["-E"]) else call.words
     roots = list(takewhile(lambda word: not word.startswith("-") and word not in ("(", "!"), words))
@@ -33,7 +38,7 @@ def _find(call: Call) -> str:
         elif word in ("-fprint", "-fprint0", "-fprintf", "-fls"):
             call.write(next(tests, ""))
     names = [name for alternative in alternatives if (name := _name_in(alternative, "!" in words or "-not" in words))]
-    found = [os.path.join(root, "**", name) for root in roots or ["."] for name in names]
+    found = _below(call, roots, names)
     if "-delete" in words and not ("-empty" in words and len(alternatives) == 1):
         call.delete(*found)
     for command in commands:
@@ -59,7 +64,7 @@ def _fd(call: Call) -> str:
     args, command = Arguments(own, call.program.valued), call.words[len(own) + 1 :]
     names = [f"*.{extension}" for extension in args.values("-e", "--extension")]
     names = names or [name for name in args.operands[:1] if name.startswith("__") or args.has("-g", "--glob")] or ["*"]
-    found = [os.path.join(root, "**", name) for root in args.operands[1:] or ["."] for name in names]
+    found = _below(call, args.operands[1:], names)
     _run_on(call, command, found, "{}")
     return lines(found)
 
@@ -99,7 +104,7 @@ def _grep(call: Call) -> str | None:
     files = args.operands if args.has("-e", "-f", "--regexp", "--file", "--files") else args.operands[1:]
     if args.has("-l", "-L", "--files-with-matches", "--files"):
         names = [name for name in args.values("--include", "-g", "--glob") if not name.startswith("!")] or ["*"]
-        return lines([os.path.join(root, "**", name) for root in files or ["."] for name in names])
+        return lines(_below(call, files, names))
     if not args.has("-q", "-c", "--quiet", "--count"):
         call.read(*files)
     return None if files or args.has("-o", "-c", "-n") else call.stdin

@@ -189,7 +189,8 @@ class _Walk:
                     judge(self.call, invocation.first)
         elif python_calls.judge(self.call, invocation, self.code):
             return DOWNLOADED
-        return owner if invocation.name == "items" else self._result(invocation)
+        result = owner if invocation.name == "items" else self._result(invocation)
+        return self._bounded(result) if isinstance(result, str) else result
 
     def _result(self, invocation: Invocation) -> Value:
         name, owner, shell = invocation.name, invocation.owner, self.call.shell

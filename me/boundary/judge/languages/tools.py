@@ -9,11 +9,11 @@ from me.boundary.judge.text import UNKNOWN
 _AWK_STRING = r'"((?:[^"\\]|\\.)*+)"'
 _AWK_TOKEN = re.compile(
     rf"\bsystem\s*\((?P<system>(?:{_AWK_STRING}|[^\")])*+)|(?<!\|)\|&?\s*(?P<pipe>{_AWK_STRING})"
-    rf"|(?P<getline>{_AWK_STRING})\s*\|\s*getline|\bprintf?\b(?:{_AWK_STRING}|[^\";}}>|])*+>>?\s*(?P<file>{_AWK_STRING})"
+    rf"|(?P<getline>{_AWK_STRING})\s*\|\s*getline|\bprintf?\b(?:{_AWK_STRING}|[^\";}}>|]){{0,200}}+>>?\s*(?P<file>{_AWK_STRING})"
     rf"|getline[\w\s]*<\s*(?P<read>{_AWK_STRING})|{_AWK_STRING}|(?:^|(?<=[~!({{;&| ]))/(?:[^/\\\n]|\\.)++/"
 )
 _SED_SUBSTITUTION = re.compile(r"s([^\w\s\\])(?:(?!\1)[^\\\n]|\\.)*+\1(?:(?!\1)[^\\\n]|\\.)*+\1([gpiImM\d]*)")
-_SED_COMMAND = re.compile(r"(?:^|[;{}])[\s\d,$!]*+([ewWr])(?:[ \t]+(.*)|$)", re.M)
+_SED_COMMAND = re.compile(r"(?:^|[;{}])[ \t\d,$!]*+([ewWr])(?:[ \t]+(.*)|$)", re.M)
 _VIM_COMMAND = re.compile(
     r"(?:^|[:|])[ \t]*+(?:sil(?:ent)?!? +)?[%.,$\d'<>]*+(?:(?:(?:r|read|w|write) +|r)?!|ter(?:m|minal)? +)(?P<shell>.+)"
     r"|(?:^|[:|])[%.,$\d'<>]*+(?:w|wq|write|x|sav|saveas|up|update)!? +(?:>> *)?(?P<write>[^|\n!]+)"
