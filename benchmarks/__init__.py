@@ -1,0 +1,1 @@
+"""Measurements of me-tui. `python -m benchmarks` takes the speed figures."""
