@@ -19,6 +19,6 @@ def enter_loopback_only() -> None:
     if os.environ.get("ME_BENCHMARK_ISOLATED") or not shutil.which("bwrap"):
         return
     if subprocess.run([*ISOLATE, "true"], capture_output=True).returncode == 0:
-        os.execvpe(
-            "bwrap", [*ISOLATE, sys.executable, *sys.orig_argv[1:]], {**os.environ, "ME_BENCHMARK_ISOLATED": "1"}
-        )
+        again = [*ISOLATE, sys.executable, *sys.orig_argv[1:]]
+        # Not an exec: bubblewrap dies with its parent, which must be us and not a shell that may leave.
+        sys.exit(subprocess.call(again, env={**os.environ, "ME_BENCHMARK_ISOLATED": "1"}))
