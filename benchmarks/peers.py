@@ -79,7 +79,10 @@ def _start_vibe(rig: Rig, program: Path) -> Person:
 
 
 def _start_gptme(rig: Rig, program: Path) -> Person:
-    return rig.start([program, "--no-confirm", "--tool-format", "tool", "-m", f"anthropic/{PEERS_MODEL}", TASK])
+    return rig.start(
+        [program, "--no-confirm", "--tool-format", "tool", "-m", f"anthropic/{PEERS_MODEL}", TASK],
+        GPTME_TIKTOKEN_TIMEOUT="0",  # or it would be timed trying to download a tokenizer at every step
+    )
 
 
 PEERS = (

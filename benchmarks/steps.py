@@ -1,5 +1,6 @@
 """What the agent's own machinery adds to the model's time."""
 
+import re
 import shutil
 import threading
 from collections.abc import Callable, Iterator
@@ -55,9 +56,8 @@ def _script_echoes(rig: Rig, call: Callable[[str], object]) -> None:
 
 
 def _echo_times(rig: Rig) -> list[float]:
-    for n in range(WARM_UP + STEPS):
-        news = rig.model.requests[n + 1].news
-        assert f"hi {n}" in news.replace(f"echo hi {n}", ""), f"step {n} did not run its command:\n{news}"
+    printed = set(re.findall(r"(?<!echo )hi (\d+)", rig.model.requests[-1].everything))
+    assert len(printed) == WARM_UP + STEPS, f"some commands did not run; the last gave:\n{rig.model.requests[-1].news}"
     return rig.step_times()[WARM_UP : WARM_UP + STEPS]
 
 
