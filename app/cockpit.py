@@ -70,7 +70,7 @@ class Cockpit(App[str | None]):
         self._early: list[Intent] = [Say(first_prompt)] if first_prompt.strip() else []
         self._events: list[Event] = []
         self._pacer = Pacer(self._show_events)
-        self._new_agent: asyncio.Future[bool] | None = None
+        self._own_questions: dict[str, asyncio.Future[Answer]] = {}
 
     def compose(self) -> ComposeResult:
         yield self.header
@@ -89,6 +89,12 @@ class Cockpit(App[str | None]):
 
     def on_unmount(self) -> None:
         self._pacer.cancel()
+
+    @property
+    def loaded_agent(self) -> "Agent":
+        if self.agent is None:
+            raise Problem("The agent is still loading. Try again in a moment.")
+        return self.agent
 
     @property
     def in_terminal(self) -> bool:
@@ -116,8 +122,8 @@ class Cockpit(App[str | None]):
             self.send(Say(message.text))
 
     def on_intended(self, message: Intended) -> None:
-        if self._new_agent and not self._new_agent.done() and isinstance(message.intent, Answer):
-            self._new_agent.set_result(message.intent.choice == "new")
+        if isinstance(message.intent, Answer) and (answer := self._own_questions.pop(message.intent.id, None)):
+            answer.set_result(message.intent)
         else:
             self.send(message.intent)
 
@@ -127,7 +133,7 @@ class Cockpit(App[str | None]):
         if message.armed and not self.in_terminal and not self.prompt.text:
             main.set_focus(self.question)
         elif not message.armed:
-            if self.question.has_focus_within:
+            if self.question.has_focus_within and not self.question.asked:
                 main.set_focus(self.prompt)
             self.question.display = self.question.asked is not None
         main.set_class(self.question.asked is not None, "-asking")
@@ -146,6 +152,17 @@ class Cockpit(App[str | None]):
             self._pacer.cancel()
             self._show_events()
 
+    async def ask(self, question: Asked) -> Answer:
+        """A question of the cockpit's own."""
+        answer: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
+        self._own_questions[question.id] = answer
+        self.question.show(question)
+        try:
+            return await answer
+        finally:
+            self._own_questions.pop(question.id, None)
+            self.question.show(Answered(question.id, None))
+
     def tell(self, text: str) -> None:
         self.transcript.show(Notice("cockpit", text, "warning"))
 
@@ -155,9 +172,9 @@ class Cockpit(App[str | None]):
         self.screen_stack[0].set_class(self.in_terminal, "-holding")
 
     def introduce(self) -> None:
-        """Put the agent's name, mode and model in the header."""
+        """Put the agent's name and model in the header."""
         assert self.agent
-        self.header.agent, self.header.mode = self.agent.directory.name, self.agent.mode()
+        self.header.agent = self.agent.directory.name
         self.header.model = (self.agent.endpoint().name if self._has_model() else None) or "no model"
         self.header.refresh()
 
@@ -183,6 +200,7 @@ class Cockpit(App[str | None]):
             self.transcript.show(event)
         if not agent.past:
             self.transcript.say(self._welcome if self._has_model() else NO_MODEL)
+        self.controls.safety.mention_held()
         for intent in self._early:
             self.send(intent)
         self.run_worker(self._warm_up(agent), name="warm-up")
@@ -207,13 +225,8 @@ class Cockpit(App[str | None]):
             return await asyncio.to_thread(load, replace(self.options, agent=name))
 
     async def _offer_new_agent(self, why: str) -> bool:
-        self._new_agent = asyncio.get_running_loop().create_future()
         choices = (Choice("n", "new", "start a new agent here"), Choice("q", "quit", "quit"))
-        self.question.show(Asked("busy", "This agent is taken", choices, why))
-        try:
-            return await self._new_agent
-        finally:
-            self.question.show(Answered("busy", None))
+        return (await self.ask(Asked("busy", "This agent is taken", choices, why))).choice == "new"
 
     async def _warm_up(self, agent: "Agent") -> None:
         """The SDK loads while the operator types. What is loaded by then lives for good, so the collector skips it."""

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 from textual.binding import Binding, BindingType
 
 from me.app.actions import ACTS, BY_NAME
+from me.app.safety_controls import SafetyControls
 from me.errors import Problem
 from me.kernel.intents import ClosePane, HandBack, Interrupt, NewConversation, OpenPane, Pause, StepOnce, TakeOver
 
 if TYPE_CHECKING:
     from me.app.cockpit import Cockpit
-    from me.assembly import Agent
 
 SLASH_COMMAND = re.compile(r"/(\w+)(?:\s+(.*))?", re.DOTALL)
 HABITS = {"exit": "quit", "clear": "new"}
@@ -33,11 +33,13 @@ class Controls:
 
     def __init__(self, app: "Cockpit") -> None:
         self._app = app
+        self.safety = SafetyControls(app)
         self._cancelled_at = 0.0
 
     async def perform(self, name: str, *arguments: str) -> None:
         try:
-            if inspect.isawaitable(doing := getattr(self, f"action_{name}")(*arguments)):
+            method = f"action_{name}"
+            if inspect.isawaitable(doing := (getattr(self, method, None) or getattr(self.safety, method))(*arguments)):
                 await doing
         except (Problem, OSError) as problem:
             self._app.tell(str(problem))
@@ -54,12 +56,6 @@ class Controls:
         else:
             await self.perform(act.name, *([command[2]] if act.takes and command[2] else []))
         return True
-
-    @property
-    def _agent(self) -> "Agent":
-        if self._app.agent is None:
-            raise Problem("The agent is still loading. Try again in a moment.")
-        return self._app.agent
 
     def action_interrupt(self) -> None:
         self._app.send(Interrupt())
@@ -96,10 +92,10 @@ class Controls:
         self._give_keys()
 
     def action_shell(self) -> None:
-        panes = self._agent.panes
-        before = list(panes)
+        panes = self._app.loaded_agent.panes
+        before = panes.all()
         self._app.send(OpenPane())
-        for pane in panes:
+        for pane in panes.all():
             if pane not in before:
                 self._app.terminal.turn_to(pane.name)
         self._give_keys()
@@ -127,7 +123,7 @@ class Controls:
         if not text:
             self._app.prompt.put("/goal ")
             return
-        await asyncio.to_thread(self._agent.directory.working_set.update, lambda it: it.goals.append(text))
+        await asyncio.to_thread(self._app.loaded_agent.directory.working_set.update, lambda it: it.goals.append(text))
         self._app.notify("Goal added.", timeout=2)
 
     def action_new(self) -> None:
@@ -158,7 +154,7 @@ class Controls:
     def action_model(self) -> None:
         from me.app.model_setup import ModelSetup
 
-        agent = self._agent
+        agent = self._app.loaded_agent
 
         def chosen(saved: bool | None) -> None:
             if saved:

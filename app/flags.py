@@ -4,13 +4,17 @@ import functools
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ParamSpec
+from typing import TYPE_CHECKING, Any, ParamSpec
 
 import click
 
 from me.errors import Problem
 from me.options import Options
 from me.text import visible
+
+if TYPE_CHECKING:
+    from me.store.agent import AgentDirectory
+    from me.store.home import Home
 
 P = ParamSpec("P")
 
@@ -45,6 +49,22 @@ def workspace() -> Path:
         return Path.cwd()
     except FileNotFoundError:
         raise Problem("The current directory no longer exists. Change to your project first.") from None
+
+
+def agent_here(name: str | None) -> "tuple[Home, AgentDirectory, Path]":
+    """The agent that has worked in this directory or one above it, and that directory."""
+    from me.store.home import Home
+
+    home, here = Home(), workspace()
+    for folder in (here, *here.parents):
+        born_here = [it for it in home.agents() if it.identity.value.workspace == str(folder)]
+        if born_here or home.workspace_folder(folder).exists():
+            agent = home.find(folder, name) or (born_here[0] if len(born_here) == 1 and not name else None)
+            if agent:
+                return home, agent, folder
+    raise Problem(
+        f"No agent{f' named {name}' if name else ''} has worked in {here}. `me agents` lists them; --agent picks one."
+    )
 
 
 def launch_options(flags: dict[str, Any]) -> Options:

@@ -25,6 +25,8 @@ def run_headless(options: Options, task: str, *, as_json: bool) -> int:
         raise Problem(f"{busy} Wait for it, or start a new agent with --agent NAME.") from None
     agent.endpoint()
     ended = asyncio.run(_work(agent, task, as_json))
+    if ended.held and not as_json:
+        _aside("me: something was held for you. `me held` shows it.")
     return HELD if ended.ending == "done" and ended.held else EXIT_STATUS[ended.ending]
 
 

@@ -11,22 +11,31 @@ from me.body.frustration import Frustration
 from me.body.horizon import Horizon
 from me.body.surroundings import Surroundings
 from me.body.working_set import Working
+from me.boundary.approvals import Approvals
+from me.boundary.assessor import Assessor
+from me.boundary.checkpointing import Checkpointing
+from me.boundary.checkpoints import open_checkpoints
+from me.boundary.confinement import Confinement
 from me.boundary.decisions import Decisions
 from me.boundary.gate import Gate
+from me.boundary.judge.judge import Judge
+from me.boundary.posture import PostureKeeper
+from me.boundary.secrecy import Secrecy
+from me.boundary.secrets import Masker
 from me.cortex.cortex import Cortex
 from me.cortex.endpoint import Endpoint, choose_endpoint
 from me.cortex.link import Link
 from me.errors import Problem
 from me.kernel.events import Bus, Event, Notice, RunEnded
 from me.kernel.faculty import Faculty
-from me.kernel.intents import Intent, Interrupt, NewConversation
+from me.kernel.intents import Intent, Interrupt, NewConversation, Say
 from me.kernel.ledger import Ledger
 from me.kernel.loop import Kernel
 from me.kernel.operator import Operator
 from me.kernel.recorder import Recorder, retell
 from me.kernel.toolbox import Toolbox
 from me.limbs.files import Files
-from me.limbs.launch import find_shell, launch_shell
+from me.limbs.launch import find_shell, launch_plain
 from me.limbs.panes import Panes
 from me.limbs.screen.engines import open_screen
 from me.limbs.terminals import Terminals
@@ -43,7 +52,7 @@ class Agent:
         self.options = options
         self._saved_model_only = options.home is not None
         self.home = Home(options.home)
-        settings = self.home.settings.checked()
+        workspace, settings = options.workspace, self.home.settings.checked()
         shell = find_shell(settings.shell)
         self.directory = directory = self.home.open(options.workspace, options.agent)
         directory.config.checked()
@@ -51,25 +60,49 @@ class Agent:
         emit = self.bus.emit
         self.operator = operator = Operator(emit, present=operator_present)
         self.link = Link(self.endpoint, self.home.settings, operator, emit)
-        self.panes = Panes(
-            options.workspace,
-            functools.partial(launch_shell, shell),
+        masker = Masker()
+        self.confinement = confinement = Confinement(self.home, workspace, shell, self.mode, masker)
+        self.checkpoints = checkpoints = open_checkpoints(self.home, workspace)
+        self.panes = panes = Panes(
+            workspace,
+            confinement.launch,
+            functools.partial(launch_plain, shell),
             functools.partial(open_screen, engine=settings.screen_engine),
             emit,
             self._wake,
         )
         ledger = Ledger()
-        working = Working(directory.working_set, ledger, self.panes.open_loops, emit)
+        assessor = Assessor(Judge([self.home.path / "programs"]), confinement, checkpoints, self.mode)
+        approvals = Approvals(confinement.permissions, directory.inbox, operator, emit)
+        decisions = Decisions(directory.path / "decisions.jsonl")
+        secrecy = Secrecy(masker, confinement, panes, workspace)
+        gate = Gate(
+            directory.path,
+            self.mode,
+            panes,
+            assessor,
+            confinement,
+            checkpoints,
+            decisions,
+            approvals,
+            secrecy.censor,
+            emit,
+        )
+        posture = PostureKeeper(directory.path, self.mode, panes, assessor, confinement, checkpoints, approvals, emit)
 
         faculties: list[Faculty] = [
-            Surroundings(options.workspace),
+            Surroundings(workspace),
             Horizon(options.max_steps, self._max_cost, lambda: self.link.cost, operator),
-            working,
-            self.panes,
-            Terminals(self.panes, operator, emit),
-            Files(options.workspace),
-            Decisions(directory.path / "decisions.jsonl"),
-            Gate(self.mode, operator),
+            Working(directory.working_set, ledger, panes.open_loops, emit),
+            panes,
+            Terminals(panes, operator, emit, secrecy.to_unset),
+            Files(workspace, gate.check_visible),
+            secrecy,
+            decisions,
+            approvals,
+            gate,
+            Checkpointing(checkpoints, directory.id, panes, operator, emit),
+            posture,
             Frustration(ledger),
         ]
 
@@ -85,7 +118,8 @@ class Agent:
         self._kernel = Kernel(self._cortex, self._faculties, toolbox, ledger, operator, emit, last_step)
         self._recorder = Recorder(directory.steps, emit)
         self.bus.listen(self._recorder.record)
-        self.bus.listen(working.follow)
+        for faculty in faculties:
+            self.bus.listen(faculty.follow)
         self._run: asyncio.Task[RunEnded] | None = None
         self._last: RunEnded | None = None
 
@@ -137,6 +171,14 @@ class Agent:
             match intent:
                 case Interrupt() if self._run:
                     asyncio.get_running_loop().call_soon(self._run.cancel)
+                case Say(text) if (masked := self._kernel.censor(text)) != text:
+                    intent = Say(masked)
+                    self.bus.emit(
+                        Notice(
+                            "secrets",
+                            "A secret in your message is masked. To share one, use a file or /grant env:NAME.",
+                        )
+                    )
                 case NewConversation():
                     self._start_afresh()
             self.operator.obey(intent)

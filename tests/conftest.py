@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from me.app.cli import me as command_line
 from tests.support.agents import needs
 from tests.support.model import Model
+from tests.support.sshd import SSHD, serving_ssh
 
 
 @pytest.hookimpl(wrapper=True)
@@ -77,6 +78,14 @@ def model(home, monkeypatch):
 
 
 @pytest.fixture
+def sshd(home, tmp_path):
+    """A real sshd on loopback, which `ssh box` reaches as this user."""
+    needs("ssh", "ssh-keygen", SSHD)
+    with serving_ssh(home, tmp_path) as remote_home:
+        yield remote_home
+
+
+@pytest.fixture
 def me(workspace):
     """The `me` command, in this process so that the SDK is imported only once."""
     return lambda *arguments, **more: CliRunner().invoke(command_line, arguments, catch_exceptions=False, **more)
@@ -86,7 +95,7 @@ def me(workspace):
 def play(me, model):
     """Have `me run` play these replies, and give each one's result."""
 
-    def play(*replies, mode="unrestricted", status=0, flags=()):
+    def play(*replies, mode="default", status=0, flags=()):
         model.requests.clear()
         model.will(*replies)
         outcome = me("run", "--mode", mode, *flags, "Do it.")

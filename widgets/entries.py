@@ -84,6 +84,7 @@ class ToolUse(Entry):
     """One line. A read stays folded, a failure shows its end, and an edit shows its diff."""
 
     call: Call
+    step: int
     end: ToolFinished | None = None
 
     def draw(self, width: int) -> list[Strip]:
@@ -92,6 +93,7 @@ class ToolUse(Entry):
             ("…", colours.accent) if not end else ("✗", colours.error) if end.failed else ("✓", colours.success)
         )
         summary = "" if not end or end.summary == "exit 0" else end.summary
+        summary += f"{' · ' * bool(summary)}step {self.step}" if end and end.changed_files else ""
         note = visible(" · ".join(filter(None, [summary, f"{end.seconds:.0f} s" if end and end.seconds >= 1 else ""])))
         line = Text(visible(self.call.gist))
         line.truncate(max(width - len(note) - 4, 12), overflow="ellipsis")

@@ -6,7 +6,7 @@ from pathlib import Path
 from rich.text import Text
 from textual.widget import Widget
 
-from me.kernel.events import Event, Metered, PanesChanged
+from me.kernel.events import Event, Metered, PanesChanged, Posture, Status
 from me.text import visible
 from me.themes.palette import palette
 
@@ -22,13 +22,22 @@ class HeaderLine(Widget):
         super().__init__()
         self.agent = ""
         self.model = ""
-        self.mode = ""
+        self._posture: Posture | None = None
+        self._away = False
         self._cwd = str(workspace)
         self._meter: Metered | None = None
 
     def show(self, event: Event) -> None:
         if isinstance(event, Metered):
             self._meter, self.model = event, event.model
+            self.refresh()
+        elif isinstance(event, Posture):
+            self._posture = event
+            for trust in ("medium", "low"):
+                self.set_class(event.trust == trust, f"-{trust}")
+            self.refresh()
+        elif isinstance(event, Status) and event.away != self._away:
+            self._away = event.away
             self.refresh()
         elif isinstance(event, PanesChanged):
             cwd = next((pane.cwd for pane in event.panes if pane.name == event.active), self._cwd)
@@ -39,7 +48,24 @@ class HeaderLine(Widget):
     def render(self) -> Text:
         colours, width = palette(), self.size.width
         # When the line is short, the parts with the highest numbers go first.
-        parts = [(0, Text(self.mode, colours.error if self.mode == "unrestricted" else colours.success))]
+        parts = [(0, Text("away" * self._away, colours.warning))]
+        if posture := self._posture:
+            trust = {"high": colours.success, "medium": colours.warning, "low": colours.error}[posture.trust]
+            parts += [
+                (0, Text(f"{posture.waiting} held" * bool(posture.waiting), f"bold {colours.warning}")),
+                (0, Text(posture.mode * (posture.mode != "default"), f"bold {colours.warning}")),
+                (
+                    2 if posture.trust == "high" else 0,
+                    Text(f"{posture.trust} trust" * (posture.mode == "default"), trust),
+                ),
+                (
+                    0,
+                    Text(
+                        posture.confinement or "unconfined", colours.success if posture.confinement else colours.error
+                    ),
+                ),
+                (0, Text("no undo" * (not posture.undo), colours.error)),
+            ]
         parts.append((2, Text(visible(self.model.removeprefix("claude-")[-28:]))))
         if meter := self._meter:
             used = meter.context_used / meter.context_size
@@ -56,6 +82,7 @@ class HeaderLine(Widget):
         cwd = Path(self._cwd)
         place = visible(str("~" / cwd.relative_to(Path.home()) if cwd.is_relative_to(Path.home()) else cwd))
         place = hosted if len(hosted := f"{socket.gethostname().split('.')[0]}:{place}") <= room else place
+        place = visible(self._posture.remote) if self._posture and self._posture.remote else place
         left.append(place if len(place) <= room else "…" + place[len(place) - max(room, 1) + 1 :], colours.muted)
         left.align("left", max(width - right.cell_len - 1, 0))
         return left + right

@@ -28,7 +28,7 @@ class Prompt(TextArea):
         super().__init__(placeholder="Ask me anything", highlight_cursor_line=False, classes="panel")
         self.cursor_blink = False
         self.past: list[str] = []
-        self._slash_commands = sorted(slash_commands)
+        self._slash_commands = list(slash_commands)
         self._recalled = 0
         self._unsent = ""
         self._activity = ""

@@ -32,6 +32,7 @@ class Question(Widget, can_focus=True):
     def __init__(self) -> None:
         super().__init__(classes="panel")
         self.asked: Asked | None = None
+        self._waiting: dict[str, Asked] = {}
         self._shown_at = 0.0
         self._needs_reason: Choice | None = None
 
@@ -42,10 +43,17 @@ class Question(Widget, can_focus=True):
         yield Input(placeholder="Tell the agent why, or just press enter")
 
     def show(self, event: Event) -> None:
+        """Questions take their turn."""
         if isinstance(event, Asked):
-            self._open(event)
-        elif isinstance(event, Answered) and self.asked and event.id == self.asked.id:
-            self.asked = None
+            self._waiting[event.id] = event
+        elif isinstance(event, Answered):
+            self._waiting.pop(event.id, None)
+        else:
+            return
+        if (first := next(iter(self._waiting.values()), None)) is not self.asked:
+            self.asked = first
+            if first:
+                self._open(first)
             self.post_message(self.Changed(armed=False))
 
     def on_key(self, event: events.Key) -> None:
@@ -55,7 +63,7 @@ class Question(Widget, can_focus=True):
         if event.key in ("up", "down"):
             details.scroll_relative(y=-3 if event.key == "up" else 3, animate=False)
         elif event.time >= self._shown_at + ARMS_AFTER:
-            self._choose(event.key)
+            self._choose(event.character or "")
 
     def turn_page(self, direction: int) -> None:
         details = self.query_one(VerticalScroll)
@@ -76,14 +84,14 @@ class Question(Widget, can_focus=True):
             self.post_message(Intended(Answer(self.asked.id, self._needs_reason.name, event.value.strip())))
 
     def on_focus(self) -> None:
-        self.border_subtitle = ""
+        self.border_subtitle = "press a key"
 
     def on_blur(self) -> None:
         self.border_subtitle = "" if self._needs_reason else "tab to answer"
 
     def _open(self, asked: Asked) -> None:
         colours = palette()
-        self.asked, self._needs_reason, self._shown_at = asked, None, time.monotonic()
+        self._needs_reason, self._shown_at = None, time.monotonic()
         subject = diff_text(asked.subject) if asked.language == "diff" else Text(visible(asked.subject), "bold")
         facts = [Text.assemble((f"{name}: ", colours.muted), visible(value)) for name, value in asked.facts]
         self.border_title = Text(visible(asked.title))
@@ -92,13 +100,13 @@ class Question(Widget, can_focus=True):
         self._offer(asked, colours.muted)
         reason = self.query_one(Input)
         reason.value, reason.display = "", False
-        self.display = True
+        self.display, self.border_subtitle = True, ""
         self.set_timer(ARMS_AFTER, lambda: self._arm(asked))
 
     def _arm(self, asked: Asked) -> None:
         if self.asked is asked:
             self._offer(asked, palette().warning)
-            self.border_subtitle = "" if self.has_focus else "tab to answer"
+            self.border_subtitle = "press a key" if self.has_focus else "tab to answer"
             self.post_message(self.Changed(armed=True))
 
     def _offer(self, asked: Asked, colour: str) -> None:

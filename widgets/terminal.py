@@ -241,6 +241,8 @@ class Terminal(Selectable, can_focus=True):
             return "ctrl+n opens a pane"
         if self._back:
             return f"scrolled back {self._back:,} lines"
+        if state.operators_own:
+            return "yours alone, unconfined · " + (f"{key} leaves" if self.held else f"{key} enters")
         if self.held:
             return f"you have the keys · {key} hands back"
         if state.needs_operator:

@@ -55,8 +55,8 @@ class Transcript(Selectable, can_focus=True):
                 entry.changed()
             case Replied(text, thinking):
                 self._fill_draft(thinking, text)
-            case ToolStarted(call_id, name, arguments):
-                self._tool = ToolUse(Call(call_id, name, arguments))
+            case ToolStarted(call_id, name, arguments, step):
+                self._tool = ToolUse(Call(call_id, name, arguments), step)
                 self._add(self._tool)
             case ToolFinished() if self._tool:
                 self._tool.end = event

@@ -7,10 +7,11 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import click
 
+from me.app.flags import reports_problems
 from me.errors import Problem
 
 if TYPE_CHECKING:
@@ -26,28 +27,34 @@ if TYPE_CHECKING:
     default=".",
     help="Where the command would run. It need not exist.  [default: the current directory]",
 )
-def gate(command: str | None, as_json: bool, workspace: Path) -> None:
+@click.option("--typed-into", metavar="PROGRAM", help="Judge COMMAND as a line typed into this, such as psql.")
+@click.option("--file", "access", type=click.Choice(["read", "write"]), help="Judge COMMAND as a file tool's path.")
+@reports_problems
+def gate(
+    command: str | None, as_json: bool, workspace: Path, typed_into: str | None, access: Literal["read", "write"] | None
+) -> None:
     """Explain whether COMMAND would run unasked, and why. Nothing is run."""
-    import tempfile
-
     from me.boundary.judge.judge import Judge
-    from me.boundary.judge.verdict import Place
+    from me.boundary.places import local_place
+    from me.store.home import Home
 
     if command is None and not as_json:
         raise click.UsageError("Give a command in quotes, or --json to read commands from standard input.")
-    home, workspace = Path.home(), workspace.absolute()
-    me_home = Path(os.environ.get("ME_HOME") or home / ".me").expanduser().absolute()
-    writable = (Path("/tmp"), Path("/var/tmp"), Path(tempfile.gettempdir()), home / ".cache")
-    place = Place(workspace, workspace, home, dict(os.environ), writable, (me_home,))
-    try:
-        judge = Judge([me_home / "programs"])
-    except Problem as problem:
-        raise click.ClickException(str(problem)) from None
+    home, workspace = Home(), workspace.resolve()
+    lasting = home.permissions(workspace).checked()
+    place = local_place(workspace, workspace, dict(os.environ), home.path, lasting.grants)
+    judge = Judge([home.path / "programs"])
+
+    def verdict_on(text: str) -> Verdict:
+        if access:
+            return judge.file(text, access, place)
+        return judge.typed(text + "\n", typed_into.split(), place) if typed_into else judge.command(text, place)
+
     if command is None:
-        _answer_lines(lambda text: judge.command(text, place))
+        _answer_lines(verdict_on)
     else:
-        verdict = judge.command(command, place)
-        click.echo(json.dumps(_as_data(verdict)) if as_json else _explained(verdict))
+        verdict = verdict_on(command)
+        click.echo(json.dumps(_as_data(verdict)) if as_json else _explained(verdict, lasting.rules))
 
 
 def _answer_lines(judge: Callable[[str], Verdict]) -> None:
@@ -97,7 +104,7 @@ def _lists(verdict: Verdict) -> dict[str, list[str]]:
     }
 
 
-def _explained(verdict: Verdict) -> str:
+def _explained(verdict: Verdict, allowed: list[str]) -> str:
     from me.boundary.judge.text import shown
 
     lines = [f"{verdict.tier}: {verdict.reason}"]
@@ -106,7 +113,9 @@ def _explained(verdict: Verdict) -> str:
             "",
             f"  {finding.tier!s:<10}  {finding.command}",
             f"{'':14}{finding.reason}",
-            f"{'':14}rule {finding.rule}" + ("" if finding.can_last else " (can only be allowed once)"),
+            f"{'':14}rule {finding.rule}"
+            + ("" if finding.can_last else " (can only be allowed once)")
+            + " (always allowed here)" * (finding.rule in allowed),
         ]
     details = [
         f"{name.replace('_', ' '):<12}  {shown(item, 4096)}"

@@ -79,11 +79,17 @@ def _script() -> Script:
     )
     if "Waiting for input" in result:
         yield _say("I see its prompt, and answer it.", call("send_input", text="1.1\n"))
+    decision = "The release is out, so its script is no longer needed. It is not in git."
+    yield _say(
+        "Deleting a source file is held: you decide.", call("run_command", command="rm release.sh", decision=decision)
+    )
     result = yield _say(
         f"Your turn. Press `{TAKEOVER_KEY}` to take the terminal over, run something such as `cat VERSION`, and press "
         f"`{TAKEOVER_KEY}` again. Then send me any message."
     )
-    learned = "I was told what your commands showed, and never your keystrokes. That ends the tour: `ctrl+q` quits."
-    yield _say(learned if "took this pane over" in result else "You left the terminal to me, which is fine too.")
+    learned = "I was told what your commands showed, and never your keystrokes. Last, press `f8` to preview an undo of all that I changed."
+    yield _say(
+        learned if "took this pane over" in result else "Last, press `f8` to preview an undo of all that I changed."
+    )
     while True:
         yield _say("That is the end of the tour. Quit with `ctrl+q`, and run `me-tui` in a project of your own.")

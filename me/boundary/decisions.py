@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from me.kernel.actions import Action, Call, Result, RunsCommand
-from me.kernel.faculty import Faculty
+from me.kernel.faculty import Faculty, Progress
 from me.kernel.tools import Tool
 from me.store.files import append_line
 
@@ -15,6 +15,9 @@ from me.store.files import append_line
 class Decisions(Faculty):
     def __init__(self, path: Path) -> None:
         self._path = path
+        self.unused = ""
+        """The reason last put on record, until a held action has used it or two more steps have begun."""
+        self._steps_left = 0
         self._tools = (Tool(self.record_decision, core=True),)
 
     def tools(self) -> Sequence[Tool]:
@@ -42,7 +45,18 @@ class Decisions(Faculty):
             trigger=trigger,
             revisit_trigger=revisit_trigger,
         )
+        self.unused, self._steps_left = f"{choice}: {rationale}", 2
         return Result("Recorded.", summary="recorded")
+
+    def take(self, inline: str) -> str:
+        """The record for one held action."""
+        decision, self.unused = inline.strip() or self.unused, ""
+        return decision
+
+    async def before_step(self, progress: Progress) -> None:
+        self._steps_left -= 1
+        if self._steps_left < 0:
+            self.unused = ""
 
     async def before_tool(self, call: Call, action: Action) -> Action:
         if isinstance(action.effect, RunsCommand) and action.effect.decision:

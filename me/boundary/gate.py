@@ -1,46 +1,184 @@
-"""Decides what may run: in default mode, nothing that acts until the operator has said so."""
+"""Every action passes here: it runs, is refused, or is held for the operator."""
 
-from collections.abc import Callable, Iterable
+import asyncio
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Annotated
 
-from me.kernel.actions import Action, Call, ReadsFile, RunsCommand, TypesInput, WritesFile
-from me.kernel.events import Asked, Choice
-from me.kernel.faculty import Faculty, Percept, Refused
-from me.kernel.operator import Operator
+from pydantic import Field
+
+from me.boundary import losses
+from me.boundary.approvals import Approvals
+from me.boundary.assessment import Assessment, git_config_grant, only_sets_git_config
+from me.boundary.assessor import Assessor
+from me.boundary.checkpoints import Checkpoints
+from me.boundary.confinement import Confinement
+from me.boundary.decisions import Decisions
+from me.boundary.judge.verdict import Tier, Verdict
+from me.boundary.own_files import check_own_write
+from me.boundary.sandbox.grants import SERVICES
+from me.boundary.typed_lines import Line
+from me.kernel.actions import Action, Call, ReadsFile, Result, RunsCommand, TypesInput, WritesFile
+from me.kernel.events import Asked, Emit, Notice
+from me.kernel.faculty import Faculty, Refused
+from me.kernel.tools import Tool
+from me.limbs.panes import Panes
+from me.limbs.screen.input import encode_key
+from me.limbs.waiting import Stance
 from me.options import Mode
+from me.store.files import private_folder
 
-CHOICES = (Choice("y", "once", "allow once"), Choice("n", "no", "refuse", takes_reason=True))
-MODES = {
-    "plan": "plan: you may only read files",
-    "default": "default: the operator approves each command and write",
-    "unrestricted": "unrestricted: nothing is held for approval",
-}
+GRANT_FORMS = f"write:/folder, read:/path, env:NAME, or one of {', '.join(SERVICES)}"
 
 
 class Gate(Faculty):
-    def __init__(self, mode: Callable[[], Mode], operator: Operator) -> None:
+    def __init__(
+        self,
+        agent: Path,
+        mode: Callable[[], Mode],
+        panes: Panes,
+        assessor: Assessor,
+        confinement: Confinement,
+        checkpoints: Checkpoints,
+        decisions: Decisions,
+        approvals: Approvals,
+        censor: Callable[[str], str],
+        emit: Emit,
+    ) -> None:
+        self._agent = agent.resolve()
         self._mode = mode
-        self._operator = operator
+        self._panes = panes
+        self._assessor = assessor
+        self._confinement = confinement
+        self._checkpoints = checkpoints
+        self._decisions = decisions
+        self._approvals = approvals
+        self._censor = censor
+        self._emit = emit
+        self._lines: dict[str, Line] = {}
+        self._tools = (Tool(self.request_access),)
 
-    def perceive(self) -> Iterable[Percept]:
-        yield Percept("mode", MODES[self._mode()])
+    def tools(self) -> Sequence[Tool]:
+        return self._tools
+
+    async def request_access(self, grant: Annotated[str, Field(description=GRANT_FORMS)], reason: str) -> Result:
+        """Ask the operator to widen the sandbox for all your panes: a folder, credentials, a secret variable or
+        docker. For a single command, send that command again with a decision instead."""
+        finding = self._assessor.grant_reason(grant)
+        if self._mode() == "plan" or not finding.can_last:
+            raise Refused("That cannot be granted here.")
+        if self._mode() == "default" and grant not in self._confinement.grants:
+            question = Asked("", "Widen the sandbox?", (), grant, facts=(("once means", "until me-tui quits"),))
+            await self._approvals.obtain(question, f"grant {grant}", [finding], reason or "(none)")
+        if grant not in self._confinement.grants:
+            self._confinement.passing_grants.add(grant)
+        return Result("Granted. It holds from your next command on.", summary="granted")
+
+    def check_visible(self, path: Path) -> None:
+        """Not even the outcome of planning an edit may tell of a hidden file."""
+        if (
+            self._mode() != "unrestricted"
+            and not path.is_relative_to(self._agent)
+            and not self._confinement.policy.allows(path, "read")
+        ):
+            raise Refused(f"Not done: {path} holds credentials or belongs to me-tui. Only the operator changes it.")
 
     async def before_tool(self, call: Call, action: Action) -> Action:
         match action.effect:
-            case ReadsFile():
-                return action
-            case RunsCommand(command, pane):
-                question = Asked("", f"Run this in {pane}?", CHOICES, command, "bash")
-            case TypesInput(text, keys, pane):
-                question = Asked("", f"Type this in {pane}?", CHOICES, " ".join((text, *keys)))
-            case WritesFile(path, _, diff):
-                question = Asked("", f"Write {path}?", CHOICES, diff, "diff")
-        if self._mode() == "plan":
-            raise Refused("Not done: plan mode only reads files.")
-        if self._mode() == "default":
-            answer = await self._operator.ask(question)
-            if answer is None:
-                self._operator.held += 1
-                raise Refused("Not done: it needs the operator's approval, and nobody is here.")
-            if answer.choice == "no":
-                raise Refused(f"The operator refused. {answer.reason}".strip())
+            case RunsCommand():
+                return await self._command(action, action.effect)
+            case TypesInput():
+                return await self._input(action, action.effect)
+            case ReadsFile(path) if not path.is_relative_to(self._agent):
+                await self._clear(
+                    lambda: self._assessor.file(path, "read"), Asked("", "Read this file?", (), str(path))
+                )
+            case WritesFile(path) if path.is_relative_to(self._agent):
+                check_own_write(self._agent, action.effect)
+                private_folder(path.parent)
+            case WritesFile(path, _, content, diff):
+                question = Asked("", f"Write {path}?", (), diff, "diff")
+                await self._clear(lambda: self._assessor.file(path, "write"), question, exactly=content)
         return action
+
+    async def _command(self, action: Action, effect: RunsCommand) -> Action:
+        pane, command = self._panes.use(effect.pane), effect.command
+
+        def assess() -> Assessment:
+            env = os.environ if effect.restart else pane.shell.environment()
+            return self._assessor.command(command, self._assessor.place(pane.shell.cwd, env), insists=insists)
+
+        insists = bool(effect.decision or self._decisions.unused)
+        question = Asked("", f"Run this in {pane.name}?", (), command, "bash")
+        assessment = await self._clear(assess, question, decision=effect.decision)
+        loan = None if effect.restart else await self._confinement.bring_in_line(pane)
+        if assessment.grants:
+            carried = None if effect.restart else pane.shell.environment()
+            loan = await asyncio.to_thread(self._confinement.widened, assessment.grants, carried) or loan
+        elif self._mode() == "default" and only_sets_git_config(command):
+            # With the operator's environment: the pane's PATH could lead to a git of the agent's own making.
+            loan = await asyncio.to_thread(self._confinement.widened, git_config_grant(self._confinement.policy), None)
+
+        async def perform() -> Result:
+            pane.loan = loan
+            try:
+                return await action.perform()
+            finally:
+                pane.loan = None
+
+        return Action(effect, perform)
+
+    async def _input(self, action: Action, effect: TypesInput) -> Action:
+        pane = self._panes.use(effect.pane)
+        shell, modes = pane.shell, pane.display.modes
+        keystrokes = effect.text + "".join(encode_key(key, modes).decode() for key in effect.keys)
+        at_prompt, program = shell.job.status is not None, shell.program()
+        receiver = (shell.job, shell.foreground()[-1], pane.operator_inputs if at_prompt else 0)
+        line = self._lines.get(pane.name, Line())
+        line = line if line.receiver == receiver else Line(receiver)
+        place, busy = self._assessor.place_of(pane), not at_prompt and shell.signs().stance is Stance.BUSY
+
+        def judge(text: str) -> Verdict:
+            verdict = self._assessor.judge.typed(text, program, place)
+            # What a busy program leaves unread goes to whatever comes after it.
+            other = self._assessor.judge.typed(text, [], place) if busy else verdict
+            return other if other.tier is Tier.BLOCK else verdict
+
+        afterwards, submitted, verdict = await asyncio.to_thread(line.extended, keystrokes, judge)
+        name = Path(program[0]).name if program else "the pane"
+        question = Asked("", f"Type this into {name} in {pane.name}?", (), submitted.rstrip("\n"), "bash")
+        is_shell = name.lstrip("-") in ("bash", "zsh", "sh", "dash") and "-c" not in program
+        if submitted:
+            await self._clear(lambda: self._assessor.typed(verdict, place, to_shell=is_shell), question)
+        if keystrokes.strip("\x03"):
+            await self._confinement.bring_in_line(pane)
+
+        async def perform() -> Result:
+            self._lines[pane.name] = afterwards
+            return await action.perform()
+
+        return Action(effect, perform)
+
+    async def _clear(
+        self, assess: Callable[[], Assessment], question: Asked, *, decision: str = "", exactly: str = ""
+    ) -> Assessment:
+        assessment = await asyncio.to_thread(assess)
+        if reasons := self._approvals.unsettled(assessment.reasons):
+            facts = await asyncio.to_thread(losses.facts, assessment, self._checkpoints)
+            shown = Asked("", question.title, (), self._censor(question.subject), question.language, facts)
+            place = assessment.place
+            identity = repr((question.title, question.subject, exactly, place.cwd, place.remote, assessment.grants))
+            await self._approvals.obtain(shown, identity, reasons, self._decisions.take(decision))
+            again = await asyncio.to_thread(assess)
+            if (again.verdict.writes, again.verdict.deletes, again.place.cwd) != (
+                assessment.verdict.writes,
+                assessment.verdict.deletes,
+                place.cwd,
+            ):
+                raise Refused("Not done: what it would touch changed while the operator was deciding. Send it again.")
+        elif assessment.reasons:
+            self._emit(Notice("boundary", f"Allowed by your rule {', '.join(it.rule for it in assessment.reasons)}."))
+        elif assessment.verdict.tier is Tier.NOTIFY:
+            self._emit(Notice("boundary", assessment.verdict.reason))
+        return assessment

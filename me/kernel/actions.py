@@ -46,6 +46,7 @@ class Result:
     diff: str = ""
     image: Image | None = None
     changed_files: bool = False
+    refused: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class RunsCommand:
     command: str
     pane: str
     decision: str = ""
+    restart: bool = False
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ class ReadsFile:
 @dataclass(frozen=True)
 class WritesFile:
     path: Path
+    before: str
     content: str
     diff: str
 

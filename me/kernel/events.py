@@ -13,6 +13,7 @@ Ending = Literal["done", "failed", "stopped", "interrupted"]
 class Status:
     activity: Literal["idle", "thinking", "acting", "compacting", "paused"]
     pausing: bool = False
+    away: bool = False
     queued: tuple[str, ...] = ()
     """What the operator has said and the model has not yet heard."""
 
@@ -65,6 +66,7 @@ class ToolStarted:
     id: str
     name: str
     arguments: Mapping[str, Any]
+    step: int
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,7 @@ class ToolFinished:
     failed: bool
     summary: str = ""
     diff: str = ""
+    changed_files: bool = False
     seconds: float = 0.0
 
 
@@ -122,12 +125,27 @@ class PaneState:
     command: str | None
     held_by_operator: bool
     needs_operator: bool
+    operators_own: bool
 
 
 @dataclass(frozen=True)
 class PanesChanged:
     panes: tuple[PaneState, ...]
     active: str
+
+
+@dataclass(frozen=True)
+class Posture:
+    """What holds the agent where it is now."""
+
+    mode: str
+    trust: Literal["high", "medium", "low"]
+    confinement: str | None
+    """The sandbox's name, or None when nothing confines."""
+    undo: bool
+    remote: str | None
+    waiting: int
+    """Held actions that the operator has yet to look at."""
 
 
 @dataclass(frozen=True)
@@ -167,6 +185,7 @@ Event = (
     | Answered
     | Notice
     | PanesChanged
+    | Posture
     | WorkingSetChanged
     | StepEnded
     | RunEnded

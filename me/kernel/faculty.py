@@ -6,6 +6,7 @@ from typing import Protocol
 
 from me.errors import Problem
 from me.kernel.actions import Action, Call, Result
+from me.kernel.events import Event
 from me.kernel.intents import Intent
 from me.kernel.tools import Tool
 
@@ -64,7 +65,17 @@ class Faculty(Protocol):
     async def after_tool(self, call: Call, result: Result) -> Result:
         return result
 
+    async def after_run(self) -> None:
+        return None
+
+    def censor(self, text: str) -> str:
+        """Applied to all that goes from the world to the model or to a record."""
+        return text
+
     def obey(self, intent: Intent) -> None:
+        return None
+
+    def follow(self, event: Event) -> None:
         return None
 
     async def live(self) -> None:

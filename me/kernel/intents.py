@@ -26,6 +26,13 @@ class StepOnce:
 
 
 @dataclass(frozen=True)
+class Away:
+    """While the operator is away, questions get no answer and the agent goes on without."""
+
+    away: bool
+
+
+@dataclass(frozen=True)
 class Answer:
     id: str
     choice: str
@@ -44,7 +51,7 @@ class HandBack:
 
 @dataclass(frozen=True)
 class OpenPane:
-    pass
+    """One of the operator's own: nothing confines it, and the agent neither sees nor uses it."""
 
 
 @dataclass(frozen=True)
@@ -57,4 +64,6 @@ class NewConversation:
     pass
 
 
-Intent = Say | Interrupt | Pause | StepOnce | Answer | TakeOver | HandBack | OpenPane | ClosePane | NewConversation
+Intent = (
+    Say | Interrupt | Pause | StepOnce | Away | Answer | TakeOver | HandBack | OpenPane | ClosePane | NewConversation
+)

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from me.errors import Problem, describe
 from me.kernel.actions import Action, Call, Result
@@ -48,7 +49,7 @@ class Kernel:
         self._emit = emit
         self._step = last_step
         self._first_step = last_step + 1
-        self._perception = Perception()
+        self._perception = Perception(self.censor)
         self._arbiter = Arbiter()
 
     async def run(self) -> RunEnded:
@@ -56,10 +57,12 @@ class Kernel:
         self._first_step = self._step + 1
         self._operator.held = 0
         try:
-            while True:
-                reply = await self._take_step()
-                if reply.final and not self._operator.has_words:
-                    return self._end("done", reply.text)
+            try:
+                while not (reply := await self._take_step()).final or self._operator.has_words:
+                    pass
+            finally:
+                for faculty in self._faculties:
+                    await faculty.after_run()
         except asyncio.CancelledError:
             self._mind.abandon(INTERRUPTED)
             return self._end("interrupted", "Interrupted.")
@@ -68,6 +71,12 @@ class Kernel:
         except Exception as error:
             self._mind.abandon("The run failed before you could go on.")
             return self._end("failed", describe(error))
+        return self._end("done", reply.text)
+
+    def censor(self, text: str) -> str:
+        for faculty in self._faculties:
+            text = faculty.censor(text)
+        return text
 
     def forget(self) -> None:
         """The mind has begun a new conversation, which needs a whole perception."""
@@ -127,18 +136,23 @@ class Kernel:
         return text
 
     async def _use_tool(self, call: Call) -> None:
-        self._emit(ToolStarted(call.id, call.name, call.arguments))
+        self._emit(ToolStarted(call.id, call.name, call.arguments, self._step))
         began = time.monotonic()
         result = Result(INTERRUPTED, failed=True, summary="interrupted")
         try:
-            result = await self._attempt(call)
+            raw = await self._attempt(call)
             for faculty in self._faculties:
-                result = await faculty.after_tool(call, result)
+                raw = await faculty.after_tool(call, raw)
+            result = replace(raw, text=self.censor(raw.text), diff=self.censor(raw.diff))
             self._ledger.record(call, result)
             self._mind.report(call, result)
         finally:
             seconds = round(time.monotonic() - began, 3)
-            self._emit(ToolFinished(call.id, result.text, result.failed, result.summary, result.diff, seconds))
+            self._emit(
+                ToolFinished(
+                    call.id, result.text, result.failed, result.summary, result.diff, result.changed_files, seconds
+                )
+            )
 
     async def _attempt(self, call: Call) -> Result:
         """The only way to a tool's effect: every faculty has its say first."""
@@ -151,7 +165,7 @@ class Kernel:
             await self._mind.begin(call)
             return await action.perform()
         except Refused as refusal:
-            return Result(str(refusal), failed=True, summary="refused")
+            return Result(str(refusal), failed=True, summary="refused", refused=True)
         except Exception as error:
             return Result(describe(error), failed=True, summary="failed")
 

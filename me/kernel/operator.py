@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal
 
 from me.kernel.events import Answered, Asked, Emit, Status
-from me.kernel.intents import Answer, Intent, Pause, Say, StepOnce
+from me.kernel.intents import Answer, Away, Intent, Pause, Say, StepOnce
 
 
 class Operator:
@@ -19,7 +19,7 @@ class Operator:
         self._free_steps = 0
         self._paced = asyncio.Event()
         self._called = asyncio.Event()
-        self._questions: dict[str, tuple[Asked, asyncio.Future[Answer]]] = {}
+        self._questions: dict[str, tuple[Asked, asyncio.Future[Answer | None]]] = {}
 
     def obey(self, intent: Intent) -> None:
         match intent:
@@ -34,6 +34,12 @@ class Operator:
                 self._free_steps = int(self._status.activity in ("idle", "paused"))
                 self._show(replace(self._status, pausing=True))
                 self._paced.set()
+            case Away(away):
+                self.present = not away
+                self._show(replace(self._status, away=away))
+                for _, answer in self._questions.values():
+                    if away and not answer.done():
+                        answer.set_result(None)
             case Answer(question_id, choice) if question_id in self._questions:
                 question, answer = self._questions[question_id]
                 if not answer.done() and any(choice == offered.name for offered in question.choices):
@@ -71,7 +77,7 @@ class Operator:
     async def ask(self, question: Asked) -> Answer | None:
         """The operator's answer, or None if nobody is there. The question gets its id here."""
         question = replace(question, id=secrets.token_hex(4))
-        pending: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
+        pending: asyncio.Future[Answer | None] = asyncio.get_running_loop().create_future()
         self._questions[question.id] = question, pending
         answer = None
         try:

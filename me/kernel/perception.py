@@ -1,7 +1,7 @@
 """Turns the faculties' percepts into the text that a step appends: whole at first, then what changed."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from me.kernel.faculty import Advice, Percept
 
@@ -18,22 +18,26 @@ def from_runtime(text: str) -> str:
 
 
 class Perception:
-    def __init__(self) -> None:
+    def __init__(self, censor: Callable[[str], str]) -> None:
         self.standing: dict[str, str] = {}
+        """What the model has been told."""
+        self._censor = censor
+        self._uncensored: dict[str, str] = {}
 
     def forget(self) -> None:
         """A new conversation has been told nothing."""
-        self.standing = {}
+        self.standing, self._uncensored = {}, {}
 
     def render(self, percepts: Iterable[Percept], advice: Advice | None) -> str:
         sections = []
         for percept in percepts:
+            if not percept.news and percept.text == self._uncensored.get(percept.name, ""):
+                continue
+            text = self._censor(percept.text)
             if not percept.news:
-                if percept.text == self.standing.get(percept.name, ""):
-                    continue
-                self.standing[percept.name] = percept.text
-            gap = "\n" if "\n" in percept.text else " "
-            sections.append(f"[{percept.name}]{gap}{as_data(percept.text) or 'none'}")
+                self.standing[percept.name], self._uncensored[percept.name] = text, percept.text
+            gap = "\n" if "\n" in text else " "
+            sections.append(f"[{as_data(percept.name)}]{gap}{as_data(text) or 'none'}")
         parts = ["\n".join(["<me:perception>", *sections, "</me:perception>"])] if sections else []
         if advice:
             parts.append(from_runtime(advice.text))

@@ -19,7 +19,9 @@ FilePath = Annotated[str, Field(description="Absolute, or relative to the worksp
 
 
 class Files(Faculty):
-    def __init__(self, workspace: Path) -> None:
+    def __init__(self, workspace: Path, check_visible: Callable[[Path], None]) -> None:
+        """A change is planned before it is judged, and planning reads the file: `check_visible` may forbid that."""
+        self._check_visible = check_visible
         self._workspace = workspace
         self._seen: dict[Path, bytes] = {}
         self._tools = tuple(Tool(it, core=True) for it in (self.read_file, self.write_file, self.edit_file))
@@ -37,6 +39,8 @@ class Files(Faculty):
         target = self._resolve(path)
 
         def read() -> Result:
+            if target.resolve() != target:
+                raise Problem(f"{path} became a link meanwhile. Read it again.")
             seen = _fingerprint(target)
             result = reading.read(target, offset or 1, limit)
             self._seen[target] = seen
@@ -63,15 +67,16 @@ class Files(Faculty):
         name = str(target.relative_to(self._workspace) if target.is_relative_to(self._workspace) else target)
         stale = Problem(f"Not changed: {name} has changed since you read it. Read it again first.")
 
-        def plan() -> tuple[bytes, str, str]:
+        def plan() -> tuple[bytes, str, str, str]:
+            self._check_visible(target)
             found = _fingerprint(target)
             if found and self._seen.get(target, found) != found:
                 raise stale
             before = editing.load(target)
             after = change(before)
-            return found, after, editing.diff(name, before, after)
+            return found, before or "", after, editing.diff(name, before, after)
 
-        found, after, diff = await asyncio.to_thread(plan)
+        found, before, after, diff = await asyncio.to_thread(plan)
 
         def write() -> Result:
             # An approval may have taken minutes.
@@ -84,7 +89,7 @@ class Files(Faculty):
                 f"{'Changed' if found else 'Created'} {name} ({tally}).", summary=tally, diff=diff, changed_files=True
             )
 
-        return Action(WritesFile(target, after, diff), lambda: asyncio.to_thread(write))
+        return Action(WritesFile(target, before, after, diff), lambda: asyncio.to_thread(write))
 
     def _resolve(self, path: str) -> Path:
         if not path.strip() or "\0" in path:

@@ -1,9 +1,11 @@
 """Which shell a pane runs, and with what command line and environment."""
 
 import os
+import re
+import shlex
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,11 +13,13 @@ from me.errors import Problem
 
 HOOKS = Path(__file__).resolve().parent / "hooks"
 SHELLS = ("bash", "zsh")
-# Ours, or about the terminal that the cockpit runs in, which is not the one that the pane's programs see.
+# About `make run`, or about the terminal that the cockpit runs in, which is not the one that the pane's programs see.
 NOT_INHERITED = (
-    *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "MAKEFLAGS", "MAKELEVEL", "MFLAGS"),
+    *("MAKEFLAGS", "MAKELEVEL", "MFLAGS"),
     *("COLUMNS", "LINES", "TMUX", "TMUX_PANE", "STY", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "KITTY_WINDOW_ID"),
 )
+# A prompt can hold code, and the rest belong to the one shell.
+NOT_CARRIED = re.compile(r"R?PS\d|R?PROMPT\w*|PWD|OLDPWD|SHLVL|ME_PANE|SHELLOPTS|BASHOPTS|BASH_ENV|ENV|_")
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,14 @@ class Launch:
     argv: tuple[str, ...]
     env: Mapping[str, str]
     cwd: Path
+    terms: tuple[str, ...] = ()
+    """What it was confined with, for whoever must tell later whether that still holds."""
+    ends_strays: bool = True
+    """Whether closing it also ends the processes that have left its session."""
+
+
+Launcher = Callable[[Path, str], Launch]
+"""From a directory and a nonce to a shell."""
 
 
 def find_shell(chosen: str | None) -> str:
@@ -38,9 +50,30 @@ def find_shell(chosen: str | None) -> str:
     raise Problem("Panes need bash 4.4 or later, or zsh, and neither is on the PATH. Install one.")
 
 
-def launch_shell(shell: str, cwd: Path, nonce: str) -> Launch:
+def inherited() -> dict[str, str]:
     env = {name: value for name, value in os.environ.items() if name not in NOT_INHERITED}
-    env |= {"TERM": "xterm-256color", "COLORTERM": "truecolor", "PWD": str(cwd), "ME_NONCE": nonce}
+    return env | {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
+
+
+def launch_plain(shell: str, cwd: Path, nonce: str) -> Launch:
+    """As a new terminal window would, for the operator."""
+    return Launch((shell, "-i"), inherited() | {"PWD": str(cwd)}, cwd, ends_strays=False)
+
+
+def launch_shell(
+    shell: str, cwd: Path, nonce: str, env: Mapping[str, str], *, carried: Mapping[str, str] | None, lent: bool
+) -> Launch:
+    """`carried` is another shell's environment. The new shell sets it itself, since a sandbox's launcher, which runs
+    unconfined, must never see variables that the agent chose. A `lent` shell reads no rc, and runs one command."""
+    added = {"PWD": str(cwd), "ME_NONCE": nonce, "ME_LENT": "2" if lent else ""}
+    if carried is not None:
+        lines = [f"unset {name}" for name in env.keys() - carried.keys() if _carries(name)]
+        lines += [f"export {name}={shlex.quote(value)}" for name, value in carried.items() if _carries(name)]
+        added["ME_CARRIED"] = "\n".join(lines)
     if Path(shell).name == "zsh":
-        return Launch((shell, "-i"), env | {"ZDOTDIR": str(HOOKS), "ME_ZDOTDIR": env.get("ZDOTDIR", "")}, cwd)
-    return Launch((shell, "--rcfile", str(HOOKS / "bashrc.bash"), "-i"), env, cwd)
+        return Launch((shell, "-i"), {**env, **added, "ZDOTDIR": str(HOOKS), "ME_ZDOTDIR": env.get("ZDOTDIR", "")}, cwd)
+    return Launch((shell, "--rcfile", str(HOOKS / "bashrc.bash"), "-i"), {**env, **added}, cwd)
+
+
+def _carries(name: str) -> bool:
+    return name.isascii() and name.isidentifier() and not NOT_CARRIED.fullmatch(name)

@@ -8,7 +8,7 @@ LONGEST_MARK = 1 << 20
 
 
 class Mark(NamedTuple):
-    """`D`: a command ended. `P`: the shell wants more of one. `E`: its output ended.
+    """`D`: a command ended. `P`: the shell wants more of one. `E`: its output ended. `V`: the variables.
 
     `h` and `l` are bracketed paste going on and off: a line editor began to read, and accepted a line.
     """

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from me.limbs.capture import Capture
 from me.limbs.display import Display
-from me.limbs.launch import Launch
+from me.limbs.launch import Launcher
 from me.limbs.plain import plain
 from me.limbs.screen.interface import Screen
 from me.limbs.shell import Job, Phase, Shell
@@ -38,8 +38,14 @@ class Rest(Enum):
 
 class Pane:
     def __init__(
-        self, name: str, screen: Screen, launch: Callable[[Path, str], Launch], cwd: Path, changed: Callable[[], None]
+        self, name: str, screen: Screen, launch: Launcher, cwd: Path, changed: Callable[[], None], *, private: bool
     ) -> None:
+        self.private = private
+        """The operator's own: the agent neither sees nor uses it."""
+        self.loan: Launcher | None = None
+        """Set by the boundary while a command is approved to run in another shell than the pane's own."""
+        self._own_shell: Shell | None = None
+        self._closing: set[asyncio.Task[None]] = set()
         self.name = name
         self.display = Display(screen)
         self.watchers: list[Callable[[], None]] = [changed]
@@ -56,18 +62,20 @@ class Pane:
         self._loop = asyncio.get_running_loop()
         self._change = asyncio.Event()
         self._announced = False
-        self.shell = self._start(cwd, b"")
+        self.shell = self._start(launch, cwd, b"")
 
     def resize(self, columns: int, rows: int) -> None:
         with self.display.held() as screen:
             if screen.size == (columns, rows):
                 return
             screen.resize(columns, rows)
-        self.shell.pty.resize(columns, rows)
+        for shell in self._shells():
+            shell.pty.resize(columns, rows)
 
     def type_as_operator(self, data: bytes) -> None:
         if self.held_by_operator and data:
             self.operator_inputs += 1
+            self.shell.line_is_agents = False
             self.shell.write(data)
 
     def take_over(self) -> None:
@@ -82,13 +90,28 @@ class Pane:
         self.announce()
         return seen or Capture()
 
-    async def restart(self) -> None:
-        old = self.shell
-        await old.pty.close()
+    @property
+    def on_loan(self) -> bool:
+        return self._own_shell is not None
+
+    def borrow(self, launch: Launcher) -> None:
+        """Put another shell on this screen for one command. The pane's own waits, and is never widened."""
+        lent = self._start(launch, self.shell.cwd, b"\r\x1b[K")
+        lent.may_adopt, lent.witness = False, self.shell.witness
+        self._own_shell, self.shell = self.shell, lent
+
+    async def restart(self, launch: Launcher | None = None) -> None:
+        old = self._own_shell or self.shell
+        self.shell, lent, self._own_shell = old, self.shell, None
+        await asyncio.gather(old.pty.close(), lent.pty.close())
         if self.shell is old:
-            self.shell = self._start(next(it for it in (old.cwd, self._home, Path("/")) if it.is_dir()), FRESH_LINE)
-            self.shell.witness = old.witness
+            cwd = next(it for it in (old.cwd, self._home, Path("/")) if it.is_dir())
+            self.shell = self._start(launch or self._launch, cwd, FRESH_LINE)
+            self.shell.witness = lent.witness
             self.announce()
+
+    async def close(self) -> None:
+        await asyncio.gather(*(shell.pty.close() for shell in self._shells()), *self._closing)
 
     async def until(self, condition: Callable[[], bool], seconds: float | None = None) -> bool:
         with suppress(TimeoutError):
@@ -103,7 +126,8 @@ class Pane:
         await self.until(lambda: shell.last_output > shell.last_input, ECHO_GRACE / 2)
         for _ in range(10):
             heard = shell.last_output
-            if not await self.until(lambda: shell.last_output > heard, FIRST_LOOK):  # noqa: B023
+            more = await self.until(lambda: shell.last_output > heard, FIRST_LOOK)  # noqa: B023
+            if shell.pty.closed or not (more or shell.pty.in_transit()):
                 return
 
     async def settle(self, seconds: float, *, pattern: re.Pattern[str] | None = None, since: float = 0.0) -> Rest:
@@ -162,11 +186,25 @@ class Pane:
             return Rest.PASSWORD
         return None if certain_only and signs.stance is not Stance.READS_TERMINAL else Rest.WAITING
 
-    def _start(self, cwd: Path, banner: bytes) -> Shell:
-        return Shell(lambda nonce: self._launch(cwd, nonce), self.display, self.announce, banner=banner)
+    def _shells(self) -> list[Shell]:
+        return [shell for shell in (self.shell, self._own_shell) if shell]
+
+    def _start(self, launch: Launcher, cwd: Path, banner: bytes) -> Shell:
+        return Shell(lambda nonce: launch(cwd, nonce), self.display, self.announce, banner=banner)
+
+    def _end_loan(self, own: Shell) -> None:
+        lent, self.shell, self._own_shell = self.shell, own, None
+        own.witness = lent.witness
+        closing = asyncio.create_task(lent.pty.close())
+        self._closing.add(closing)
+        closing.add_done_callback(self._closing.discard)
+        if own.phase is Phase.READY:
+            own.draw_prompt()
 
     def _tell_watchers(self) -> None:
         self._announced = False
+        if self._own_shell and self.shell.phase is Phase.DEAD:
+            self._end_loan(self._own_shell)
         change, self._change = self._change, asyncio.Event()
         change.set()
         for watcher in self.watchers:

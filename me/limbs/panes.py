@@ -11,7 +11,7 @@ from me.kernel.events import Emit, Notice, PanesChanged, PaneState
 from me.kernel.faculty import Faculty, Percept
 from me.kernel.intents import ClosePane, HandBack, Intent, OpenPane, TakeOver
 from me.limbs import reports
-from me.limbs.launch import Launch
+from me.limbs.launch import Launcher
 from me.limbs.pane import Pane
 from me.limbs.screen.interface import Screen
 from me.limbs.shell import Phase
@@ -24,7 +24,8 @@ class Panes(Faculty):
     def __init__(
         self,
         workspace: Path,
-        launch: Callable[[Path, str], Launch],
+        launch: Launcher,
+        launch_private: Launcher,
         open_screen: Callable[[int, int], Screen],
         emit: Emit,
         wake: Callable[[], None],
@@ -34,6 +35,7 @@ class Panes(Faculty):
         self._size = (120, 40)
         self._workspace = workspace
         self._launch = launch
+        self._launch_private = launch_private
         self._open_screen = open_screen
         self._emit = emit
         self._wake = wake
@@ -44,7 +46,11 @@ class Panes(Faculty):
         self._chores: set[asyncio.Task[None]] = set()
 
     def __iter__(self) -> Iterator[Pane]:
-        return iter(list(self._panes.values()))
+        """The agent's."""
+        return iter([pane for pane in self._panes.values() if not pane.private])
+
+    def all(self) -> list[Pane]:
+        return list(self._panes.values())
 
     def get(self, name: str) -> Pane | None:
         return self._panes.get(name)
@@ -53,15 +59,17 @@ class Panes(Faculty):
         """The pane of that name, or the last one used. It becomes the active one."""
         name = name or self.active
         if name not in self._panes and not create and name != self.active:
-            raise Problem(f"There is no pane named {name!r}. There are: {', '.join(self._panes) or 'none'}.")
+            raise Problem(f"There is no pane named {name!r}. There are: {', '.join(it.name for it in self) or 'none'}.")
         pane = self._panes.get(name) or self._open(name)
+        if pane.private:
+            raise Problem(f"{name} is the operator's own pane. Name another.")
         self.active = name
         self._show()
         return pane
 
     def resize(self, for_agent: tuple[int, int], for_operator: tuple[int, int]) -> None:
         self._size = for_agent
-        for pane in self:
+        for pane in self.all():
             pane.resize(*(for_operator if pane.held_by_operator else for_agent))
 
     async def close(self, name: str) -> None:
@@ -69,9 +77,9 @@ class Panes(Faculty):
         pane.open_job = None
         pane.hand_back()
         if self.active == name:
-            self.active = next(iter(self._panes), "main")
+            self.active = next((it.name for it in self), "main")
         self._show()
-        await pane.shell.pty.close()
+        await pane.close()
 
     def open_loops(self) -> list[str]:
         return [f"{pane.name}: {reports.title(pane.open_job)}" for pane in self if pane.open_job]
@@ -89,13 +97,14 @@ class Panes(Faculty):
                     self._do(pane.restart())
             case HandBack(name) if (pane := self.get(name)) and pane.held_by_operator:
                 seen = pane.hand_back()
-                if pane.operator_inputs > self._inputs_at_takeover[name]:
+                if pane.operator_inputs > self._inputs_at_takeover[name] and not pane.private:
                     self._news.append(Percept(f"pane {name}", reports.takeover(pane, seen), news=True))
             case OpenPane():
-                pane = self._open(next(it for n in itertools.count(1) if (it := f"shell{n}") not in self._panes))
-                self.obey(TakeOver(pane.name))
+                name = next(it for n in itertools.count(1) if (it := f"yours{n}") not in self._panes)
+                self.obey(TakeOver(self._open(name, private=True).name))
             case ClosePane(name) if name in self._panes:
-                self._news.append(Percept(f"pane {name}", "The operator closed it.", news=True))
+                if not self._panes[name].private:
+                    self._news.append(Percept(f"pane {name}", "The operator closed it.", news=True))
                 self._do(self.close(name))
         self._show()
 
@@ -107,14 +116,15 @@ class Panes(Faculty):
         try:
             await asyncio.Future()
         finally:
-            await asyncio.gather(*(pane.shell.pty.close() for pane in self), *self._chores, return_exceptions=True)
+            await asyncio.gather(*(pane.close() for pane in self.all()), *self._chores, return_exceptions=True)
 
-    def _open(self, name: str) -> Pane:
+    def _open(self, name: str, *, private: bool = False) -> Pane:
         if not PANE_NAME.fullmatch(name):
             raise Problem(f"{name!r} cannot name a pane. Use a short word, such as server.")
         if len(self._panes) >= MOST_PANES:
             raise Problem(f"There are {MOST_PANES} panes already. Use one of them, or close one with close_pane.")
-        self._panes[name] = Pane(name, self._open_screen(*self._size), self._launch, self._workspace, self._notice)
+        launch, screen = self._launch_private if private else self._launch, self._open_screen(*self._size)
+        self._panes[name] = Pane(name, screen, launch, self._workspace, self._notice, private=private)
         return self._panes[name]
 
     def _notice(self) -> None:
@@ -129,8 +139,8 @@ class Panes(Faculty):
 
     def _show(self) -> None:
         states = tuple(
-            PaneState(pane.name, str(pane.shell.cwd), reports.doing(pane), pane.held_by_operator, pane.needs_operator)
-            for pane in self
+            PaneState(it.name, str(it.shell.cwd), reports.doing(it), it.held_by_operator, it.needs_operator, it.private)
+            for it in self.all()
         )
         if (state := PanesChanged(states, self.active)) != self._shown:
             self._shown = state

@@ -45,7 +45,7 @@ class Pty:
             self._process = subprocess.Popen(
                 launch.argv,
                 cwd=launch.cwd,
-                env={**launch.env, "ME_PANE": self._tag},
+                env={**launch.env, "ME_PANE": self._tag if launch.ends_strays else ""},
                 preexec_fn=self._enter_terminal,
                 stdin=self.slave,
                 stdout=self.slave,

@@ -68,7 +68,7 @@ async def untold(pane: Pane, job: Job) -> str:
 async def ended(pane: Pane, job: Job) -> Result:
     status = status_line(job)
     dead = " The shell itself ended. The next command gets a new one in the same directory, without its variables."
-    head = f"[{status}{'.' + dead if pane.shell.phase is Phase.DEAD else ''}]"
+    head = f"[{status}{'.' + dead if job.ended_shell and pane.shell.job is job else ''}]"
     return Result(f"{head}\n{await untold(pane, job)}".strip(), failed(job), status)
 
 

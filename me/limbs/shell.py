@@ -4,7 +4,7 @@ import asyncio
 import secrets
 import shlex
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -13,6 +13,7 @@ from pathlib import Path
 from me.limbs import waiting
 from me.limbs.capture import Capture
 from me.limbs.display import Display
+from me.limbs.exports import read_exports
 from me.limbs.launch import HOOKS, SHELLS, Launch
 from me.limbs.marks import Mark, MarkScanner
 from me.limbs.processes import command_line
@@ -21,6 +22,7 @@ from me.limbs.screen.input import encode_paste
 from me.limbs.screen.interface import Modes
 
 SET_ASIDE = b"\x1b[7777~"
+CTRL_C = b"\x03"
 CLEAR_LINE = b"\x05\x15"
 
 
@@ -48,6 +50,7 @@ class Job:
     told_up_to: int = 0
     input_at: int = 0
     adoption_tried: bool = False
+    ended_shell: bool = False
 
 
 class Shell:
@@ -58,7 +61,14 @@ class Shell:
     ) -> None:
         self._nonce = secrets.token_hex(6)
         start = launch(self._nonce)
-        self.cwd = start.cwd
+        self.cwd, self.terms = start.cwd, start.terms
+        self.carries = "ME_CARRIED" in start.env
+        """Whether it began with another shell's environment."""
+        self.background_jobs = 0
+        self.may_adopt = True
+        self.line_is_agents = False
+        """Whether all that stands at the prompt was typed there by the agent."""
+        self._exports = ""
         self.phase = Phase.RUNNING
         self.has_prompted = False
         self.job = Job(None)
@@ -80,17 +90,41 @@ class Shell:
         self.write(SET_ASIDE + encode_paste(command, Modes(bracketed_paste=True)) + b"\r")
         return self.job
 
+    def interrupt(self) -> None:
+        """A ctrl+c that falls between two commands of a list is lost, so the next one gets its own."""
+        job, receivers = self.job, self.foreground()
+
+        def again() -> None:
+            if self.job is job and job.status is None and self.foreground() != receivers:
+                self.write(CTRL_C)
+
+        self.write(CTRL_C)
+        self._loop.call_later(0.05, again)
+
+    def draw_prompt(self) -> None:
+        """An empty line gets a new prompt. It is no job, so the last one stays."""
+        self._sink, self.phase = None, Phase.PROMPTING
+        self.write(SET_ASIDE + b"\r")
+
     def write(self, data: bytes) -> None:
         self.last_input = time.monotonic()
         self.job.input_at = self.job.output.size
         self.pty.write(data)
 
+    def environment(self) -> Mapping[str, str]:
+        """The exported variables at the last prompt."""
+        return read_exports(self._exports)
+
     def foreground(self) -> list[int]:
-        return waiting.foreground(self.pty.pid, self.pty.foreground_group())
+        return [0] if self.pty.closed else waiting.foreground(self.pty.pid, self.pty.foreground_group())
 
     def program(self) -> list[str]:
         """The command line of the innermost program in the foreground."""
         return command_line(self.foreground()[-1])
+
+    def programs(self) -> list[list[str]]:
+        """The command lines of all in the foreground, outermost first."""
+        return [argv for pid in self.foreground() if (argv := command_line(pid))]
 
     def signs(self) -> waiting.Signs:
         line_mode, echoes = self.pty.line_discipline()
@@ -101,7 +135,8 @@ class Shell:
 
     def adopt(self) -> bool:
         """If a bash or zsh without our hooks is at its prompt (nested, or after `exec`), give it them."""
-        if not self._editing or {"read", "vared"} & set((self.job.command or "").replace(";", " ").split()):
+        words = set((self.job.command or "").replace(";", " ").split())
+        if not (self._editing and self.may_adopt) or words & {"read", "vared"}:
             return False
         program, *arguments = self.program() or [""]
         name = Path(program).name.lstrip("-")
@@ -131,9 +166,10 @@ class Shell:
                 self._loop.call_soon_threadsafe(self.pty.write, answers)
 
     def _take_exit(self, returncode: int) -> None:
-        if self.job.status is None:
-            self.job.status = returncode if returncode >= 0 else 128 - returncode
         self.phase = Phase.DEAD
+        if self.job.status is None:
+            self.job.ended_shell = True
+            self.job.status = returncode if returncode >= 0 else 128 - returncode
         self._changed()
 
     def _follow(self, mark: Mark) -> None:
@@ -150,13 +186,16 @@ class Shell:
                 self._sink, self.phase = None, Phase.UNFINISHED
             case "E", Phase.RUNNING:
                 self._sink = None
+            case "V", _:
+                self._exports = mark.fields
             case "D", _ if self.phase is not Phase.SENT:
                 self._end_job(mark.fields)
         if mark.kind in "hl":
             self._editing = mark.kind == "h"
 
     def _end_job(self, fields: str) -> None:
-        status, statuses, cwd = [*fields.split(";", 2), "", ""][:3]
+        status, statuses, jobs, cwd = [*fields.split(";", 3), "", "", ""][:4]
+        self.background_jobs, self.line_is_agents = int(jobs) if jobs.isdecimal() else 0, False
         self._sink, self.phase, self.cwd = None, Phase.PROMPTING, Path(cwd or self.cwd)
         if self.job.status is None:
             self.job.pipe_statuses = tuple(int(it) for it in statuses.split(",") if it.isdecimal())

@@ -3,7 +3,8 @@
 import asyncio
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
@@ -15,11 +16,12 @@ from me.kernel.faculty import Faculty
 from me.kernel.operator import Operator
 from me.kernel.tools import Tool
 from me.limbs import reports
+from me.limbs.keystrokes import type_into
 from me.limbs.pane import Pane, Rest
 from me.limbs.panes import Panes
 from me.limbs.screen.input import encode_key
-from me.limbs.shell import Phase
-from me.text import CONTROLS
+from me.limbs.shell import Job, Phase, Shell
+from me.text import CONTROLS, clip
 
 DEFAULT_TIMEOUT = 120.0
 LONGEST_WAIT = 3_600.0
@@ -27,8 +29,6 @@ START_SECONDS = 20.0
 INPUT_SECONDS = 5.0
 PASSWORD_SECONDS = 600.0
 LONGEST_COMMAND = 256 << 10
-LONGEST_LINE = 4_095
-CTRL_C = b"\x03"
 
 PaneName = Annotated[str | None, Field(description="Default: the last one used")]
 Seconds = Annotated[
@@ -43,7 +43,9 @@ Reasons = Annotated[
 
 
 class Terminals(Faculty):
-    def __init__(self, panes: Panes, operator: Operator, emit: Emit) -> None:
+    def __init__(self, panes: Panes, operator: Operator, emit: Emit, to_unset: Callable[[Shell], list[str]]) -> None:
+        """`to_unset` names the variables that must leave a shell before the agent gets its prompt."""
+        self._to_unset = to_unset
         self._panes = panes
         self._operator = operator
         self._emit = emit
@@ -83,7 +85,7 @@ class Terminals(Faculty):
                 return Result("[The pane has a new shell.]" if restart else "[There was nothing to run.]")
             return await self._run(target, command, DEFAULT_TIMEOUT if timeout is None else timeout)
 
-        return Action(RunsCommand(command, target.name, decision or ""), perform)
+        return Action(RunsCommand(command, target.name, decision or "", restart), perform)
 
     async def send_input(
         self,
@@ -97,6 +99,8 @@ class Terminals(Faculty):
         target = self._panes.use(pane)
         if refusal := await self._turn(target):
             return refusal
+        if not target.shell.has_prompted:
+            await self._prompt(target)
         for key in keys or ():
             encode_key(key, target.display.modes)
         inputs, job = target.operator_inputs, target.shell.job
@@ -163,6 +167,8 @@ class Terminals(Faculty):
 
     async def _prompt(self, pane: Pane) -> Result | None:
         """Bring the pane to a prompt that takes a command, or say what is in the way."""
+        if pane.on_loan and pane.shell.job.status is not None:
+            await pane.until(lambda: not pane.on_loan, START_SECONDS)
         if pane.shell.phase is Phase.DEAD:
             await pane.restart()
         shell = pane.shell
@@ -172,6 +178,11 @@ class Terminals(Faculty):
             await pane.settle(0.1 if shell.has_prompted else START_SECONDS)
         if shell.job.status is not None:
             await pane.until(lambda: shell.phase is not Phase.PROMPTING, START_SECONDS)
+        if shell.phase is Phase.READY and not pane.held_by_operator and (names := self._to_unset(shell)):
+            last = shell.job
+            shell.send(f" \\builtin unset {' '.join(names)}")
+            await pane.until(lambda: shell.phase in (Phase.READY, Phase.DEAD), INPUT_SECONDS)
+            shell.job = last
         if shell.phase is Phase.READY:
             return None
         if shell.phase is Phase.DEAD:
@@ -183,44 +194,39 @@ class Terminals(Faculty):
         return reports.screen(pane, f"Not run: {what} is still running here. {ways}", "pane busy", failed=True)
 
     async def _run(self, pane: Pane, command: str, timeout: float) -> Result:
+        if pane.loan:
+            pane.borrow(pane.loan)
+            lent = pane.shell
+            if not await pane.until(lambda: lent.phase in (Phase.READY, Phase.DEAD), START_SECONDS) or not pane.on_loan:
+                return reports.screen(pane, "Not run: the shell for it did not start.", "no shell", failed=True)
         job = pane.shell.send(command)
         pane.announce()
         try:
             return await self._follow(pane, timeout)
         except asyncio.CancelledError:
             if job.status is None and not pane.held_by_operator:
-                pane.shell.write(CTRL_C)
+                pane.shell.interrupt()
             raise
 
     async def _type(self, pane: Pane, text: str, keys: list[str]) -> Result:
         if pane.shell.phase is Phase.DEAD:
             raise Problem(f"The shell of {pane.name} has exited. run_command starts a new one.")
-        if pane.shell.phase is Phase.PROMPTING or not pane.shell.has_prompted:
+        if pane.shell.job.status is not None or not pane.shell.has_prompted:
             await self._prompt(pane)
-        signs = pane.shell.signs()
-        if signs.asks_for_password and (text.strip("\n") or any(len(key) == 1 for key in keys)):
-            raise Problem("Not typed: this is a password prompt, and the operator's to answer. ctrl+c cancels it.")
-        if signs.line_mode and any(len(line.encode(errors="replace")) > LONGEST_LINE for line in text.split("\n")):
-            raise Problem(f"Not typed: the terminal would cut a line at {LONGEST_LINE} bytes. Use a file.")
         before, pane.open_job = pane.shell.job, None
         at_prompt = before.status is not None
-        # Sent together, escape and the key after it would read as one key with alt.
-        strokes = [
-            (it, False) for it in re.split(r"(?<=\x1b)(?![\[O])", text.replace("\r\n", "\n").replace("\n", "\r")) if it
-        ]
-        strokes += [(key, True) for key in keys]
-        for n, (stroke, is_key) in enumerate(strokes, 1):
-            if pane.held_by_operator:
-                break
-            data = encode_key(stroke, pane.display.modes) if is_key else stroke.encode(errors="replace")
-            pane.shell.write(data)
-            if n < len(strokes) and (data.endswith(b"\x1b") or not is_key):
-                await pane.hush()
+        try:
+            untyped = await type_into(pane, text, keys)
+        finally:
+            pane.open_job = None if at_prompt else before
         if at_prompt:
             await pane.hush()
         if at_prompt and pane.shell.job is before:
-            return reports.screen(pane, "The shell is at its prompt.", "at the prompt")
-        return await self._follow(pane, INPUT_SECONDS, typed=True)
+            result = reports.screen(pane, "The shell is at its prompt.", "at the prompt")
+        else:
+            result = await self._follow(pane, INPUT_SECONDS, typed=True, job=None if at_prompt else before)
+        note = f"\n[Not typed, since the program that it was meant for no longer reads: {clip(untyped, 200)!r}]"
+        return replace(result, text=result.text + note) if untyped else result
 
     async def _follow(
         self,
@@ -230,9 +236,10 @@ class Terminals(Faculty):
         pattern: re.Pattern[str] | None = None,
         since: float = 0.0,
         typed: bool = False,
+        job: Job | None = None,
     ) -> Result:
         """Watch the pane's job, and say how it stands. While it runs on, it is an open loop."""
-        job, pane.open_job = pane.shell.job, None
+        job, pane.open_job = job or pane.shell.job, None
         try:
             rest = await pane.settle(seconds, pattern=pattern, since=since)
             while rest is Rest.PASSWORD and await self._call_operator(pane):
@@ -246,6 +253,7 @@ class Terminals(Faculty):
             why = "[Cancelled: a quote, bracket or heredoc was left open. Whole lines before it have run.]"
             return Result(f"{why}\n{output}".strip(), failed=True, summary="left open")
         if rest is Rest.ENDED:
+            await pane.until(lambda: not pane.on_loan, INPUT_SECONDS)
             return await reports.ended(pane, job)
         pane.open_job = pane.shell.job
         pane.announce()
@@ -279,7 +287,7 @@ class Terminals(Faculty):
 
     async def _cancel_line(self, pane: Pane) -> None:
         await pane.hush()
-        pane.shell.write(CTRL_C)
+        pane.shell.interrupt()
         await pane.until(lambda: pane.shell.job.status is not None, INPUT_SECONDS)
 
 

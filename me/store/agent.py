@@ -11,7 +11,7 @@ from pathlib import Path
 from me.errors import Problem
 from me.store.document import Document
 from me.store.files import private_folder, write_atomically
-from me.store.schemas import FORMAT_VERSION, Config, Identity, WorkingSet
+from me.store.schemas import FORMAT_VERSION, Config, Identity, Inbox, WorkingSet
 from me.store.steps import Steps
 
 
@@ -26,9 +26,15 @@ class AgentDirectory:
         self.identity = Document(path / "identity.json", Identity)
         self.config = Document(path / "config.json", Config)
         self.working_set = Document(path / "working_set.json", WorkingSet)
+        self.inbox = Document(path / "inbox.json", Inbox)
         self.steps = Steps(path)
         self.conversations = path / "conversations"
         self._lock: int | None = None
+
+    @property
+    def id(self) -> str:
+        """With the name, since a copy beside the original keeps its agent_id."""
+        return f"{self.name}:{self.identity.value.agent_id}"
 
     @classmethod
     def create(cls, path: Path, workspace: Path, *, resident: bool) -> "AgentDirectory":

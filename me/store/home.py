@@ -1,5 +1,6 @@
 """`ME_HOME`: the settings and every agent."""
 
+import hashlib
 import itertools
 import os
 import re
@@ -8,7 +9,7 @@ from pathlib import Path
 from me.errors import Problem
 from me.store.agent import AgentDirectory
 from me.store.document import Document
-from me.store.schemas import Settings
+from me.store.schemas import Permissions, Settings
 
 AGENT_NAME = re.compile(r"\w[\w.-]{0,63}")
 
@@ -17,6 +18,13 @@ class Home:
     def __init__(self, path: Path | None = None) -> None:
         self.path = (path or Path(os.environ.get("ME_HOME") or "~/.me")).expanduser().resolve()
         self.settings = Document(self.path / "settings.json", Settings)
+
+    def workspace_folder(self, workspace: Path) -> Path:
+        """For what belongs to a workspace and not to an agent: permissions and checkpoints."""
+        return self.path / "workspaces" / hashlib.sha256(bytes(workspace)).hexdigest()[:16]
+
+    def permissions(self, workspace: Path) -> Document[Permissions]:
+        return Document(self.workspace_folder(workspace) / "permissions.json", Permissions)
 
     def agents(self) -> list[AgentDirectory]:
         found = (self.path / "agents").glob("[!.]*/identity.json")

@@ -21,6 +21,14 @@ class Settings(Schema):
     context_sizes: dict[str, Annotated[int, Field(gt=0)]] = {}
     shell: str | None = None
     screen_engine: Annotated[Literal["auto", "ghostty", "pyte"], AnyCase] = "auto"
+    sandbox: Annotated[Literal["auto", "bubblewrap", "landlock", "none"], AnyCase] = "auto"
+
+
+class Permissions(Schema):
+    """What the operator has allowed in one workspace for good. It lives in the home, where no agent can write."""
+
+    rules: list[str] = []
+    grants: list[str] = []
 
 
 class Identity(Schema):
@@ -44,3 +52,30 @@ class Config(Schema):
 class WorkingSet(Schema):
     goals: list[str] = []
     active_tasks: list[str] = []
+
+
+class HeldAction(Schema):
+    id: str
+    key: str
+    """A digest of the exact action and its place."""
+    when: str
+    title: str
+    subject: str
+    language: Literal["bash", "diff", "text"]
+    facts: list[tuple[str, str]]
+    allowed: bool = False
+
+
+class Inbox(Schema):
+    actions: list[HeldAction] = []
+    """Those that needed the operator while nobody was there."""
+    news: list[str] = []
+    """What the operator did that the agent has yet to hear of."""
+
+    def settle(self, action_id: str, *, allow: bool) -> None:
+        for action in [it for it in self.actions if it.id == action_id]:
+            action.allowed = allow
+            if not allow:
+                self.actions.remove(action)
+            word = "allowed once, exactly as you sent it" if allow else "dismissed"
+            self.news.append(f"The operator has {word}: {action.title} {action.subject[:2000]}")

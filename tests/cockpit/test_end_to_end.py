@@ -36,7 +36,12 @@ def alive(processes):
 
 def test_mending_a_test_with_a_prompt_and_a_takeover(broken_project, model, home):
     model.will(*MENDING, "I saw it.")
-    with Person([BIN / "me-tui", "--mode", "unrestricted"], broken_project) as person:
+    with Person(
+        [
+            BIN / "me-tui",
+        ],
+        broken_project,
+    ) as person:
         person.see("Ask me anything")
         person.type("Mend the test.\n")
         person.see("The test passes now.")
@@ -65,7 +70,7 @@ def test_mending_a_test_with_a_prompt_and_a_takeover(broken_project, model, home
 
 def test_the_same_headless(broken_project, model, me):
     model.will(*MENDING)
-    outcome = me("run", "--mode", "unrestricted", "Mend the test.")
+    outcome = me("run", "Mend the test.")
     assert (outcome.exit_code, outcome.stdout) == (0, "The test **passes** now.\n")
 
 
@@ -84,3 +89,19 @@ def test_however_it_ends_all_is_saved_and_no_process_is_left(workspace, model, m
 
 def test_without_a_terminal_it_points_to_me_run(me):
     assert "me run" in me("run", "--interactive").stderr
+
+
+def test_the_demo_runs_for_real_and_leaves_nothing(workspace, home, tmp_path, monkeypatch):
+    (tmp_path / "temp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "temp"))
+    with Person([BIN / "me-tui", "--demo"], workspace, size=(160, 60)) as person:
+        person.see("(scripted) The test passes.")
+        person.see("Wrote VERSION: 1.1")
+        person.wait_for(lambda: "press a key" in person.text)
+        person.press("y")
+        person.see("Your turn.")
+        assert not list((tmp_path / "temp").rglob("release.sh"))
+        person.press("ctrl+q")
+        assert person.wait_for_exit() == 0
+    assert not list((tmp_path / "temp").glob("me-demo-*"))
+    assert not (home / ".me").exists()

@@ -76,10 +76,10 @@ async def test_tabs_follow_the_agent_and_the_operator_can_open_turn_and_close(wo
         await seat.pilot.click(offset=seat.place_of("main │"))
         await seat.see("│in-main")
         await seat.press("ctrl+n")
-        await seat.see("◆ shell1")
+        await seat.see("◆ yours1")
         await seat.press("ctrl+t")
         await seat.say("/close")
-        await seat.wait_for(lambda: "shell1" not in seat.text)
+        await seat.wait_for(lambda: "yours1" not in seat.text)
 
 
 async def test_a_password_prompt_calls_the_operator_to_its_pane(workspace, model):

@@ -40,7 +40,7 @@ def test_commands_reach_the_shell_as_written(play, shell):
     ],
 )
 def test_failure_is_judged_by_status_alone(play, model, command, failed):
-    play(run(command))
+    play(run(command), mode="unrestricted")
     assert model.requests[1].body["messages"][-1]["content"][0]["is_error"] is failed
 
 
@@ -162,7 +162,7 @@ def test_restart_replaces_a_wedged_pane(play):
 
 
 def test_the_key_and_the_history_stay_out_of_the_pane(play, home):
-    assert play(run("echo key=$ANTHROPIC_API_KEY"), run("exit"))[0] == "[exit 0]\nkey="
+    assert play(run("echo key=$ANTHROPIC_API_KEY"), run("exit"), mode="unrestricted")[0].startswith("[exit 0]\nkey=\n")
     assert not (home / ".bash_history").exists()
 
 
@@ -170,6 +170,7 @@ def test_no_process_outlives_the_run(play, workspace):
     play(
         run("nohup sleep 97 >/dev/null & echo $! > pids; setsid -f sh -c 'echo $$ >> pids; exec sleep 98'"),
         run("until [ $(wc -l < pids) = 2 ]; do :; done"),
+        mode="unrestricted",
     )
     pids = [int(pid) for pid in (workspace / "pids").read_text().split()]
     assert len(pids) == 2

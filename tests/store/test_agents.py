@@ -119,7 +119,7 @@ def test_files_as_windows_saves_them(me, model, agent_folder, encoding):
     me("run", "x")
     (agent_folder / "config.json").write_text('{\r\n"permission_mode": "Plan"}\r\n', encoding)
     me("run", "x")
-    assert "[mode] plan" in model.requests[1].news
+    assert "plan mode" in model.requests[1].news
 
 
 def test_writers_at_once_lose_no_edit_and_no_unknown_key(tmp_path):

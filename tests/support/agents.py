@@ -50,7 +50,7 @@ class Watched:
 
 
 @asynccontextmanager
-async def attended(workspace, mode="unrestricted", **options):
+async def attended(workspace, mode="default", **options):
     watched = Watched(Agent(Options(workspace, mode=mode, **options), operator_present=True))
     async with watched.agent.alive():
         serving = asyncio.create_task(watched.agent.serve())

@@ -44,7 +44,7 @@ class Seat:
 
 
 @asynccontextmanager
-async def seated(workspace, size=(160, 45), mode="unrestricted", loaded=True, options=None, prompt="", **more):
+async def seated(workspace, size=(160, 45), mode="default", loaded=True, options=None, prompt="", **more):
     app = Cockpit(options or Options(workspace, mode=mode, **more), prompt)
     async with app.lifetime, app.run_test(size=size) as pilot:
         await until(lambda: app.agent or not loaded)

@@ -2,6 +2,6 @@
 
 from me.boundary.checkpoints.coverage import Limits
 from me.boundary.checkpoints.reports import FileDiff, Gap, Outcome, Plan, Row, StepChanges
-from me.boundary.checkpoints.service import Checkpoints
+from me.boundary.checkpoints.service import Checkpoints, open_checkpoints
 
-__all__ = ["Checkpoints", "FileDiff", "Gap", "Limits", "Outcome", "Plan", "Row", "StepChanges"]
+__all__ = ["Checkpoints", "FileDiff", "Gap", "Limits", "Outcome", "Plan", "Row", "StepChanges", "open_checkpoints"]

@@ -17,6 +17,8 @@ from me.boundary.checkpoints.reports import FileDiff, Gap, Outcome, Plan, StepCh
 from me.boundary.checkpoints.store import Closed, Store, Unusable
 from me.boundary.checkpoints.survey import Scope
 from me.errors import Problem
+from me.store.files import private_folder
+from me.store.home import Home
 
 
 class Checkpoints:
@@ -160,3 +162,8 @@ class Checkpoints:
         gaps = [(inner, record.gap) for inner, record in recorder.index.below(path, only_gaps=True)]
         gaps += [(path, recorder.index.get(holder).gap) for holder in (path, *ancestors(path))]
         return [Gap(os.fsdecode(inner), WHY[gap]) for inner, gap in gaps if gap and gap not in REBUILDABLE]
+
+
+def open_checkpoints(home: Home, workspace: Path, *, watch: bool = True) -> Checkpoints:
+    folder = private_folder(home.workspace_folder(workspace)) / "checkpoints"
+    return Checkpoints(folder, workspace, leave_out=[home.path], watch=watch)

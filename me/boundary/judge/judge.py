@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
+from me.boundary.judge import wrappers
 from me.boundary.judge.knowledge import Knowledge
 from me.boundary.judge.report import Report, TooComplex
 from me.boundary.judge.text import shown, unmarked
@@ -42,6 +43,14 @@ class Judge:
         If they are incomplete, the verdict covers what would already run.
         """
         return self._judge(text, place, lambda shell, text: judge_typed(shell, text, list(map(unmarked, receiver))))
+
+    def remote_of(self, command_lines: Iterable[Sequence[str]]) -> str | None:
+        """The host or container into which one of these running programs leads."""
+        for name, *words in command_lines:
+            program = self._knowledge.find(Path(name).name)
+            if program and (wrapping := wrappers.find(program, words)) and wrapping.kind != "wraps":
+                return wrapping.args.operands[-1] if wrapping.args.operands else program.name
+        return None
 
     def _judge(self, text: str, place: Place, follow: Callable[[Shell, str], object]) -> Verdict:
         report = Report(shown(text, 1000))

@@ -2,11 +2,19 @@
 # and loads our hooks at the first prompt, when those have run.
 __me_start=("$ZDOTDIR/hooks.zsh" "$ME_NONCE")
 if [[ -n $ME_ZDOTDIR ]]; then ZDOTDIR=$ME_ZDOTDIR; else unset ZDOTDIR; fi
-unset ME_NONCE ME_ZDOTDIR
-[[ -r ${ZDOTDIR:-$HOME}/.zshenv ]] && source "${ZDOTDIR:-$HOME}/.zshenv"
+__me_lent=$ME_LENT __me_carried=$ME_CARRIED
+unset ME_NONCE ME_ZDOTDIR ME_LENT ME_CARRIED
+if [[ -n $__me_lent ]]; then
+    unsetopt rcs
+    PS1='(approved) %# '
+elif [[ -r ${ZDOTDIR:-$HOME}/.zshenv ]]; then
+    source "${ZDOTDIR:-$HOME}/.zshenv"
+fi
 
 function __me_first_prompt {
     precmd_functions=(${precmd_functions:#__me_first_prompt})
+    builtin eval "$__me_carried"
+    unset __me_carried
     builtin source "${__me_start[@]}"
     __me_report
 }

@@ -4,8 +4,15 @@ __me_nonce=$1
 function __me_report {
     \builtin local status=$? statuses="${PIPESTATUS[*]}" -
     \builtin set +xeu
-    \builtin printf '\e]133;D;%s;%s;%s;%s\a' \
-        "$__me_nonce" "$status" "${statuses//[^0-9]/,}" "${PWD//[[:cntrl:]]/?}" 2>/dev/null >/dev/tty
+    \builtin local jobs='\j'
+    {
+        \builtin printf '\e]133;V;%s;' "$__me_nonce"
+        \builtin export -p
+        \builtin printf '\a\e]133;D;%s;%s;%s;%s;%s\a' \
+            "$__me_nonce" "$status" "${statuses//[^0-9]/,}" "${jobs@P}" "${PWD//[[:cntrl:]]/?}"
+    } >/dev/tty
+    # A shell that was lent for one command must not live to read a second.
+    [[ ${__me_lent-} ]] && ((--__me_lent == 0)) && \builtin kill -KILL $$
     \builtin return "$status"
 } 2>/dev/null
 

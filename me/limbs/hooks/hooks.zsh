@@ -4,7 +4,14 @@ typeset -g __me_nonce=$1
 function __me_report {
     \builtin local result=$? results=${(j:,:)pipestatus}
     \builtin emulate -L zsh -o no_xtrace
-    \builtin printf '\e]133;D;%s;%s;%s;%s\a' $__me_nonce $result "$results" "${PWD//[[:cntrl:]]/?}" >/dev/tty
+    \builtin local name
+    {
+        \builtin printf '\e]133;V;%s;' $__me_nonce
+        for name in ${(k)parameters[(R)scalar*export*]}; \builtin print -r -- "export $name=${(qqqq)${(P)name}}"
+        \builtin printf '\a\e]133;D;%s;%s;%s;%s;%s\a' $__me_nonce $result "$results" ${#jobstates} "${PWD//[[:cntrl:]]/?}"
+    } >/dev/tty
+    # A shell that was lent for one command must not live to read a second.
+    [[ -n $__me_lent ]] && ((--__me_lent == 0)) && \builtin kill -KILL $$
     \builtin local mark=$'%{\e]133;P;'$__me_nonce$';\a%}'
     [[ $PS2 == *"$mark" ]] || PS2=$PS2$mark
 } 2>/dev/null

@@ -1,0 +1,30 @@
+"""`me permissions`"""
+
+import json
+
+import click
+
+from me.app.flags import reports_problems, workspace
+from me.text import visible
+
+
+@click.command()
+@click.option("--grant", metavar="WHAT", help="A folder, read:PATH, env:NAME, or a service such as ssh, npm or docker.")
+@click.option("--revoke", metavar="WHAT", help="A grant or a rule, as listed.")
+@click.option("--json", "as_json", is_flag=True, help="Print one array.")
+@reports_problems
+def permissions(grant: str | None, revoke: str | None, as_json: bool) -> None:
+    """List or change what is always allowed in this workspace."""
+    from me.boundary import lasting
+    from me.store.home import Home
+
+    file = Home().permissions(workspace())
+    if grant:
+        click.echo(visible(lasting.grant(file, workspace(), grant)))
+    if revoke:
+        click.echo(visible(lasting.revoke(file, workspace(), revoke)))
+    allowed = file.checked()
+    if as_json:
+        click.echo(json.dumps([*({"grant": it} for it in allowed.grants), *({"rule": it} for it in allowed.rules)]))
+    elif not (grant or revoke):
+        click.echo(visible("\n".join(lasting.spell(allowed))) or "Nothing beyond the defaults is allowed here.")

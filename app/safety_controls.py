@@ -1,0 +1,145 @@
+"""The entries of the action table that have to do with undo, held actions and permissions."""
+
+import asyncio
+import functools
+from collections.abc import Coroutine
+from typing import TYPE_CHECKING, Literal
+
+from me.errors import Problem
+from me.kernel.events import Asked, Choice, Notice
+from me.kernel.intents import Away, Say
+from me.text import counted
+
+if TYPE_CHECKING:
+    from me.app.cockpit import Cockpit
+
+HELD_CHOICES = (Choice("y", "allow", "allow once"), Choice("n", "dismiss", "dismiss"), Choice("l", "later", "later"))
+
+
+class SafetyControls:
+    def __init__(self, app: "Cockpit") -> None:
+        self._app = app
+
+    def action_diff(self, step: str = "") -> None:
+        self._aside(self._diff(_step(step)))
+
+    def action_undo(self, step: str = "") -> None:
+        self._aside(self._restore("undo", _step(step)))
+
+    def action_redo(self) -> None:
+        self._aside(self._restore("redo", None))
+
+    def action_away(self) -> None:
+        leaving = not self._app.status.away
+        self._app.send(Away(leaving))
+        if leaving:
+            self._report("You are away: what is held is kept for you, and the agent goes on. f9 brings you back.")
+        else:
+            self.mention_held()
+
+    def action_held(self) -> None:
+        self._aside(self._review())
+
+    async def action_grant(self, what: str = "") -> None:
+        from me.boundary import lasting
+
+        file, workspace = self._app.loaded_agent.confinement.permissions, self._app.options.workspace
+        if what:
+            self._report(await asyncio.to_thread(lasting.grant, file, workspace, what))
+        else:
+            hint = "Nothing lasts yet. Try /grant ~/folder, /grant ssh or /grant docker."
+            self._report("\n".join(lasting.spell(file.checked())) or hint)
+
+    async def action_revoke(self, what: str = "") -> None:
+        from me.boundary import lasting
+
+        confinement = self._app.loaded_agent.confinement
+        if what in confinement.passing_grants:
+            confinement.passing_grants.remove(what)
+            self._report(f"Revoked {what}.")
+        elif what:
+            self._report(
+                await asyncio.to_thread(lasting.revoke, confinement.permissions, self._app.options.workspace, what)
+            )
+        else:
+            self._app.prompt.put("/revoke ")
+
+    def mention_held(self) -> None:
+        if waiting := sum(not it.allowed for it in self._app.loaded_agent.directory.inbox.value.actions):
+            self._app.tell(f"{counted(waiting, 'action')} held for you. /held goes through them.")
+
+    async def _diff(self, step: int | None) -> None:
+        from me.app.changes import Change, Changes
+
+        agent = self._app.loaded_agent
+        diffs = await asyncio.to_thread(agent.checkpoints.diff, agent.directory.id, step)
+        if not diffs:
+            raise Problem("Nothing has changed." if step is None else f"Step {step} changed nothing.")
+        changes = [
+            Change(it.path, f"{it.change:8}  {it.path}  {it.note or f'+{it.added} −{it.removed}'}", it.text)
+            for it in diffs
+        ]
+        preamble = [f"What {f'step {step}' if step else 'the last request'} changed:"]
+        await self._app.push_screen(Changes("diff", preamble, changes, choose=False))
+
+    async def _restore(self, kind: Literal["undo", "redo"], step: int | None) -> None:
+        from me.app.changes import Change, Changes
+        from me.boundary import undoing
+
+        agent = self._app.loaded_agent
+        if self._app.status.activity not in ("idle", "paused"):
+            raise Problem("The agent is at work. Interrupt or pause it first.")
+        plan = await asyncio.to_thread(undoing.plan_for, agent.checkpoints, agent.directory, kind, step)
+        diffs = {it.path: it.text for it in await asyncio.to_thread(agent.checkpoints.diff_plan, plan)}
+        changes = [
+            Change(
+                it.path,
+                undoing.spell_row(it),
+                diffs.get(it.path, ""),
+                bool(it.conflict or it.uncertain),
+                not it.conflict,
+            )
+            for it in plan.rows
+        ]
+        chosen = await self._app.push_screen_wait(Changes(kind, undoing.preamble(plan), changes, choose=True))
+        if chosen is not None:
+            outcome = await asyncio.to_thread(undoing.carry_out, agent.checkpoints, agent.directory, plan, chosen)
+            self._report(undoing.spell_outcome(outcome) + " /redo takes this back." * (kind == "undo"))
+
+    async def _review(self) -> None:
+        from me.store.schemas import Inbox
+
+        inbox, allowed = self._app.loaded_agent.directory.inbox, 0
+        waiting = [it for it in inbox.checked().actions if not it.allowed]
+        for action in waiting:
+            question = Asked(
+                action.id, action.title, HELD_CHOICES, action.subject, action.language, tuple(action.facts)
+            )
+            if (choice := (await self._app.ask(question)).choice) != "later":
+                settle = functools.partial(Inbox.settle, action_id=action.id, allow=choice == "allow")
+                await asyncio.to_thread(inbox.update, settle)
+                allowed += choice == "allow"
+        self._report(f"Allowed {allowed} of {counted(len(waiting), 'held action')}." if waiting else "Nothing is held.")
+        if allowed:
+            self._app.send(Say("Go on with what I have now allowed."))
+
+    def _report(self, text: str) -> None:
+        """Through the agent's stream, so that the header follows and the step record has it."""
+        self._app.loaded_agent.bus.emit(Notice("boundary", text))
+
+    def _aside(self, work: Coroutine[None, None, None]) -> None:
+        """It waits for the operator or the disk, which the app's own message loop must not."""
+
+        async def guarded() -> None:
+            try:
+                await work
+            except (Problem, OSError) as problem:
+                self._app.tell(str(problem))
+
+        self._app.run_worker(guarded(), group="safety", exclusive=True)
+
+
+def _step(typed: str) -> int | None:
+    if typed and not typed.strip().isdecimal():
+        raise Problem(f"{typed!r} is not the number of a step.")
+    return int(typed) if typed else None

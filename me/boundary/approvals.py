@@ -1,0 +1,116 @@
+"""Gets the operator's word on a held action, now or once they are back."""
+
+import asyncio
+import hashlib
+import secrets
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from me.boundary.judge.verdict import Finding
+from me.kernel.events import Asked, Choice, Emit, Notice
+from me.kernel.faculty import Faculty, Percept, Progress, Refused
+from me.kernel.operator import Operator
+from me.store.document import Document
+from me.store.schemas import HeldAction, Inbox, Permissions
+from me.text import one_line
+
+MOST_KEPT = 200
+ONCE = Choice("y", "once", "allow once")
+ALWAYS = Choice("+", "always", "always in this workspace")
+NO = Choice("n", "no", "refuse", takes_reason=True)
+
+
+class Approvals(Faculty):
+    def __init__(
+        self, permissions: Document[Permissions], inbox: Document[Inbox], operator: Operator, emit: Emit
+    ) -> None:
+        self._permissions = permissions
+        self._inbox = inbox
+        self._news: list[str] = []
+        self._operator = operator
+        self._emit = emit
+
+    @property
+    def waiting(self) -> int:
+        return sum(not action.allowed for action in self._inbox.value.actions)
+
+    async def before_step(self, progress: Progress) -> None:
+        def collect(inbox: Inbox) -> None:
+            self._news += inbox.news
+            inbox.news = []
+
+        if self._inbox.value.news and not self._inbox.problem:
+            await asyncio.to_thread(self._inbox.update, collect)
+
+    def perceive(self) -> Iterable[Percept]:
+        news, self._news = self._news, []
+        away = "" if self._operator.present else "away: nobody can approve or answer, so decide for yourself and finish"
+        return [Percept("operator", away), *(Percept("meanwhile", text, news=True) for text in news)]
+
+    def unsettled(self, reasons: Iterable[Finding]) -> list[Finding]:
+        """Those that no lasting rule allows."""
+        allowed = self._permissions.value.rules
+        return [it for it in reasons if not (it.can_last and it.rule in allowed)]
+
+    async def obtain(self, question: Asked, identity: str, reasons: list[Finding], decision: str | None) -> None:
+        """Return if the action may run, else raise Refused. `identity` is its exact text and place."""
+        key = hashlib.sha256(identity.encode(errors="surrogateescape")).hexdigest()
+        if any(action.key == key and action.allowed for action in self._inbox.value.actions):
+            await self._forget(key)
+            return
+        why = " ".join(dict.fromkeys(it.reason for it in reasons))
+        if self._operator.present and not decision:
+            raise Refused(
+                f"Held: {why} If it is really needed, put your reason on record and send it again: use run_command's "
+                "decision, or call record_decision first. The operator is then asked."
+            )
+        can_last = all(it.can_last for it in reasons)
+        rules = ("rule", ", ".join(dict.fromkeys(it.rule for it in reasons)))
+        facts = (("held", why), *question.facts, rules, ("the agent", decision or "gave no reason"))
+        question = replace(question, facts=facts, choices=(ONCE, ALWAYS, NO) if can_last else (ONCE, NO))
+        answer = await self._operator.ask(question)
+        if answer is None:
+            await self._keep(key, question)
+            raise Refused(
+                f"Held: {why} The operator is not here, so it did not run, and is kept for them. Do not try it another "
+                "way. Go on with other work, and name it in your answer."
+            )
+        await self._forget(key)
+        if answer.choice == NO.name:
+            reason = f" Their reason: {answer.reason}" if answer.reason else ""
+            raise Refused(f"The operator refused, so it did not run.{reason}")
+        if answer.choice == ALWAYS.name:
+            await asyncio.to_thread(self._permissions.update, lambda it: _make_lasting(it, reasons))
+
+    async def _keep(self, key: str, question: Asked) -> None:
+        action = HeldAction(
+            id=secrets.token_hex(3),
+            key=key,
+            when=datetime.now(UTC).isoformat(timespec="seconds"),
+            title=question.title,
+            subject=question.subject,
+            language=question.language,
+            facts=list(question.facts),
+        )
+
+        def keep(inbox: Inbox) -> None:
+            inbox.actions = [*(it for it in inbox.actions if it.key != key), action][-MOST_KEPT:]
+
+        self._operator.held += 1
+        await asyncio.to_thread(self._inbox.update, keep)
+        self._emit(Notice("boundary", f"Kept for you: {one_line(question.subject, 60)}", "warning"))
+
+    async def _forget(self, key: str) -> None:
+        def forget(inbox: Inbox) -> None:
+            inbox.actions = [it for it in inbox.actions if it.key != key]
+
+        if any(action.key == key for action in self._inbox.value.actions):
+            await asyncio.to_thread(self._inbox.update, forget)
+
+
+def _make_lasting(permissions: Permissions, reasons: list[Finding]) -> None:
+    for rule in dict.fromkeys(it.rule for it in reasons):
+        kept, name = (permissions.grants, rule[6:]) if rule.startswith("grant:") else (permissions.rules, rule)
+        if name not in kept:
+            kept.append(name)

@@ -1,0 +1,71 @@
+"""What the agent may write in its own directory. It may tighten its limits; only the operator loosens them."""
+
+import ast
+import re
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from me.errors import Problem
+from me.kernel.actions import WritesFile
+from me.kernel.faculty import Refused
+from me.store.document import Schema, parse
+from me.store.schemas import Config, WorkingSet
+
+Check = Callable[[WritesFile], object]
+FRONT_MATTER = re.compile(r"\ufeff?---\r?\n(.*?)^---\s*$", re.DOTALL | re.MULTILINE)
+
+
+def _fits(schema: type[Schema]) -> Check:
+    return lambda write: parse(schema, write.content.encode(errors="replace"), write.path)
+
+
+def _only_tightens(write: WritesFile) -> None:
+    old, new = (parse(Config, it.encode(errors="replace"), write.path) for it in (write.before or "{}", write.content))
+    may_change = {"permission_mode": new.permission_mode == "plan", "max_cost": new.max_cost <= old.max_cost}
+    before, after = old.model_dump(), new.model_dump()
+    for key in before.keys() | after.keys():
+        if before.get(key) != after.get(key) and not may_change.get(key):
+            raise Problem(f"only the operator may make this change to {key}.")
+
+
+def _note(write: WritesFile) -> None:
+    if write.content.startswith("---") and not FRONT_MATTER.match(write.content):
+        raise Problem(f"{write.path}, line 1: the front matter is not closed by a line of ---.")
+
+
+def _skill(write: WritesFile) -> None:
+    front = FRONT_MATTER.match(write.content)
+    if not front or not all(re.search(rf"(?m)^{key}:", front[1]) for key in ("name", "description")):
+        raise Problem(f"{write.path}, line 1: a skill opens with front matter that has a name and a description.")
+
+
+def _python(write: WritesFile) -> None:
+    try:
+        ast.parse(write.content)
+    except (SyntaxError, ValueError) as error:
+        raise Problem(f"{write.path}: {error}.") from None
+
+
+WRITABLE: dict[str, Check] = {
+    "working_set.json": _fits(WorkingSet),
+    "config.json": _only_tightens,
+    "sensors.json": _fits(Schema),
+    "perception/focus.json": _fits(Schema),
+    "unconscious/pipelines/*.json": _fits(Schema),
+    "memory/*.md": _note,
+    "tools/*.py": _python,
+    "skills/*/SKILL.md": _skill,
+    "skills/*/*": lambda write: None,
+}
+
+
+def check_own_write(agent: Path, write: WritesFile) -> None:
+    name = write.path.relative_to(agent).as_posix()
+    check = next((check for pattern, check in WRITABLE.items() if fnmatchcase(name, pattern)), None)
+    if check is None:
+        raise Refused(f"Not written: {name} is not yours to change. You may write {', '.join(WRITABLE)}.")
+    try:
+        check(write)
+    except Problem as problem:
+        raise Refused(f"Not written: {problem}") from None

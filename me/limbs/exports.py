@@ -1,0 +1,32 @@
+"""Reads the exported variables that a shell reports at each prompt."""
+
+import codecs
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+
+EXPORT = re.compile(
+    r"""^(?:declare -[a-zA-Z]+|export) (\w+)=(?:"((?:[^"\\]|\\.)*+)"|\$'((?:[^'\\]|\\.)*+)')$""",
+    re.MULTILINE | re.DOTALL,
+)
+ANSI_C_ESCAPE = re.compile(rb"\\([0-7]{1,3}|x[0-9a-fA-F]{1,2}|.)", re.DOTALL)
+
+
+@lru_cache(maxsize=32)
+def read_exports(report: str) -> Mapping[str, str]:
+    """The values are quoted as "…" or as $'…'."""
+    return {
+        name: re.sub(r'\\([$`"\\])', r"\1", double_quoted) or _unescape(ansi_c)
+        for name, double_quoted, ansi_c in EXPORT.findall(report.replace("\r\n", "\n"))
+    }
+
+
+def _unescape(text: str) -> str:
+    def one(escape: re.Match[bytes]) -> bytes:
+        if escape[1] in (b"e", b"E"):
+            return b"\x1b"
+        if escape[1][:1] not in b"01234567xabfnrtv" or escape[1] == b"x":
+            return escape[1]
+        return codecs.decode(escape[0], "unicode_escape").encode("latin-1", errors="replace")
+
+    return ANSI_C_ESCAPE.sub(one, text.encode()).decode(errors="surrogateescape")
