@@ -11,9 +11,9 @@ from me.kernel.actions import WritesFile
 from me.kernel.faculty import Refused
 from me.store.document import Schema, parse
 from me.store.schemas import Config, WorkingSet
+from me.text import FRONT_MATTER
 
 Check = Callable[[WritesFile], object]
-FRONT_MATTER = re.compile(r"\ufeff?---\r?\n(.*?)^---\s*$", re.DOTALL | re.MULTILINE)
 
 
 def _fits(schema: type[Schema]) -> Check:

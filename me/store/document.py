@@ -1,8 +1,6 @@
 """A typed JSON file that people and the runtime both edit."""
 
-import fcntl
 import json
-import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -11,7 +9,7 @@ from typing import Generic, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from me.errors import Problem
-from me.store.files import private_folder, write_atomically
+from me.store.files import taking_turns, write_atomically
 
 MAX_BYTES = 4 << 20
 
@@ -75,15 +73,11 @@ class Document(Generic[S]):
 
     def update(self, change: Callable[[S], object]) -> None:
         """Apply a change to what the file holds now. Writers take turns, by a lock on the folder."""
-        folder = os.open(private_folder(self.path.parent), os.O_RDONLY)
-        try:
-            fcntl.flock(folder, fcntl.LOCK_EX)
+        with taking_turns(self.path.parent):
             self._seen = None
             draft = self.checked().model_copy(deep=True)
             change(draft)
             write_atomically(self.path, draft.model_dump_json(indent=2).encode() + b"\n")
-        finally:
-            os.close(folder)
 
     def _stamp(self) -> tuple[int, ...]:
         try:

@@ -9,6 +9,7 @@ from pathlib import Path
 from me.errors import Problem
 from me.store.agent import AgentDirectory
 from me.store.document import Document
+from me.store.files import taking_turns
 from me.store.schemas import Permissions, Settings
 
 AGENT_NAME = re.compile(r"\w[\w.-]{0,63}")
@@ -41,12 +42,16 @@ class Home:
             return AgentDirectory(path)
         return next((agent for agent in self.agents() if agent.identity.value.agent_id == name), None)
 
+    def find_or_create(self, workspace: Path, name: str | None = None) -> AgentDirectory:
+        with taking_turns(self.path / "agents"):
+            return self.find(workspace, name) or AgentDirectory.create(
+                self.path / "agents" / (name or self.free_name(workspace)), workspace, resident=name is None
+            )
+
     def open(self, workspace: Path, name: str | None = None) -> AgentDirectory:
         """Find or create the agent, and own it."""
         try:
-            agent = self.find(workspace, name) or AgentDirectory.create(
-                self.path / "agents" / (name or self.free_name(workspace)), workspace, resident=name is None
-            )
+            agent = self.find_or_create(workspace, name)
             agent.own()
         except OSError as error:
             raise Problem(

@@ -22,6 +22,8 @@ class Settings(Schema):
     shell: str | None = None
     screen_engine: Annotated[Literal["auto", "ghostty", "pyte"], AnyCase] = "auto"
     sandbox: Annotated[Literal["auto", "bubblewrap", "landlock", "none"], AnyCase] = "auto"
+    embedding_model_folder: str | None = None
+    chroma_url: str | None = None
 
 
 class Permissions(Schema):
