@@ -1,0 +1,78 @@
+"""What `me memory` and `me library` share. It is imported only when one of them runs."""
+
+import asyncio
+import os
+import sys
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import TypeVar
+
+import click
+
+from me.app.flags import agent_here, workspace
+from me.errors import Problem
+from me.memory.client import Index
+from me.memory.layout import Layout
+from me.store.home import Home
+from me.text import visible
+
+T = TypeVar("T")
+SEARCH_WAITS_SECONDS = 30.0
+
+
+class Access:
+    """An agent's memory, without owning the agent, so that it works beside a cockpit."""
+
+    def __init__(self, name: str | None, *, create: bool = False) -> None:
+        home, self.workspace = Home(), workspace()
+        agent = home.find_or_create(self.workspace, name) if create else home.find(self.workspace, name)
+        if not agent and name:
+            raise Problem(f"There is no agent named {name}. `me agents` lists them.")
+        if not agent:
+            with suppress(Problem):
+                _, agent, self.workspace = agent_here(None)
+        self._mentioned = False
+        self.exists = agent is not None
+        path = agent.path if agent else home.path / "agents" / home.free_name(self.workspace)
+        self.layout, self.index = Layout(path), Index(home.path, path)
+
+    def run(self, work: Awaitable[T]) -> T:
+        async def closing() -> T:
+            try:
+                return await work
+            finally:
+                self.index.close()
+
+        return asyncio.run(closing())
+
+    def censor(self) -> Callable[[str], str]:
+        from me.boundary.secrets import Masker
+
+        masker = Masker()
+        masker.learn(os.environ)
+        masker.learn_env_files(self.workspace)
+        return masker.mask
+
+    async def embed(self, *parts: str, at_most: float = float("inf")) -> None:
+        """Wait until all is embedded, with progress. If that cannot be, say why: keyword search still serves."""
+        began = shown = time.monotonic()
+        live = sys.stderr.isatty()
+        while (state := await self.index.ask("progress", parts=parts, patience=0.5))["caveat"]:
+            if state["failed"] or time.monotonic() - began > at_most:
+                break
+            if live or time.monotonic() - shown > 5:
+                shown = time.monotonic()
+                click.echo(f"{state['caveat'].partition(': ')[2]}" + ("\x1b[K\r" if live else "\n"), nl=False, err=True)
+        click.echo("\x1b[K" * live, nl=False, err=True)
+        self.mention(state["caveat"])
+
+    def mention(self, caveat: str) -> None:
+        """The first one only, however many queries follow."""
+        if caveat and not self._mentioned:
+            self._mentioned = True
+            aside(caveat)
+
+
+def aside(text: str) -> None:
+    click.echo(visible(text), err=True)

@@ -1,0 +1,1 @@
+"""Documents to look things up in, kept apart from what the agent remembers."""

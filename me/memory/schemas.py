@@ -1,0 +1,110 @@
+"""What memory's JSON files hold, and what the helper answers."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from me.store.document import Schema
+
+Category = Literal["observation", "canary", "relational", "intention"]
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+class StagedNote(Schema):
+    id: str
+    category: Category
+    text: str
+    why: str
+    importance: float = 0.5
+    source: Literal["agent", "operator"] = "agent"
+    created: str = ""
+    step: int = 0
+    reactivations: int = 0
+    """How often it was noted again, or given at a conversation's start."""
+    anchoring: int = 0
+    """How many sleeps a relational note has lasted."""
+
+
+class Staged(Schema):
+    notes: list[StagedNote] = []
+
+
+class Consolidated(Schema):
+    """What sleep has concluded."""
+
+    load_bearing: list[str] = []
+    links: dict[str, list[str]] = {}
+    operator: str = ""
+
+
+class Book(Schema):
+    id: Annotated[str, Field(pattern=r"^[0-9a-f]+$")]
+    """The start of the document's SHA-256."""
+    title: str
+    collection: str
+    source: str
+    pages: int
+    unit: str = "page"
+    """What the document is cited by: formats without pages have sections."""
+
+
+class Catalogue(Schema):
+    books: list[Book] = []
+
+
+@dataclass
+class Entry:
+    """One memory or page, as an index takes it."""
+
+    id: str
+    kind: str
+    text: str
+    gist: str = ""
+    title: str = ""
+    episode: str = ""
+    when: str = ""
+    place: str = ""
+    author: str = "agent"
+    standing: str = ""
+    """A procedure's record, or a theory's confidence."""
+    salience: str = "task_transient"
+    links: list[str] = field(default_factory=list)
+    replaces: list[str] = field(default_factory=list)
+    triggers: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Hit:
+    id: str
+    score: float
+    text: str
+    """Of a long memory, the passage that matched."""
+    gist: str
+    kind: str
+    file: str
+    when: str
+    standing: str
+    why: dict[str, float]
+    """The parts of the score."""
+    axes: dict[str, str]
+    recalls: int
+    related: list[str]
+
+    def explain(self) -> str:
+        return " + ".join(f"{name} {share:.2f}" for name, share in self.why.items())
+
+
+@dataclass(frozen=True)
+class Passage:
+    book: str
+    title: str
+    collection: str
+    page: int
+    citation: str
+    score: float
+    text: str
