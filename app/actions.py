@@ -41,6 +41,8 @@ ACTS = (
     Act("grant", None, "grant access", "Widen this workspace's sandbox; alone, list what lasts", takes="[WHAT]"),
     Act("revoke", None, "revoke", "Take back a grant or an always-allowed rule", takes="WHAT"),
     Act("goal", None, "add a goal", "Add a goal to the working set", takes="TEXT"),
+    Act("memory", None, "memory", "Search, read, edit and forget memories", takes="[QUERY]"),
+    Act("sleep", None, "sleep", "Consolidate memory now"),
     Act("model", None, "choose a model", "Choose Claude with a key, or a local server"),
     Act("new", None, "new conversation", "Start a new conversation; the old one stays on disk"),
 )

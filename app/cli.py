@@ -7,6 +7,8 @@ import click
 from me.app.commands.agents import agents
 from me.app.commands.gate import gate
 from me.app.commands.held import held
+from me.app.commands.library import library
+from me.app.commands.memory import memory
 from me.app.commands.permissions import permissions
 from me.app.commands.run import run
 from me.app.commands.undo import diff, redo, undo
@@ -15,7 +17,7 @@ from me.app.flags import launch_flags, launch_options, reports_problems
 HELP = {"help_option_names": ["-h", "--help"]}
 
 
-@click.group(commands=[run, agents, gate, held, permissions, undo, redo, diff], context_settings=HELP)
+@click.group(commands=[run, agents, gate, held, permissions, undo, redo, diff, memory, library], context_settings=HELP)
 @click.version_option(package_name="me-tui")
 def me() -> None:
     """The agent you can leave alone with a terminal. `me-tui` opens its cockpit."""

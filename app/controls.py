@@ -126,6 +126,14 @@ class Controls:
         await asyncio.to_thread(self._app.loaded_agent.directory.working_set.update, lambda it: it.goals.append(text))
         self._app.notify("Goal added.", timeout=2)
 
+    def action_memory(self, query: str = "") -> None:
+        from me.app.memory_screen import MemoryScreen
+
+        self._app.push_screen(MemoryScreen(self._app.loaded_agent.memory, self._app.options.workspace, query))
+
+    def action_sleep(self) -> None:
+        self._app.loaded_agent.memory.sleep(asked=True)
+
     def action_new(self) -> None:
         self._app.send(NewConversation())
         if self._app.status.activity == "idle":

@@ -39,6 +39,12 @@ from me.limbs.launch import find_shell, launch_plain
 from me.limbs.panes import Panes
 from me.limbs.screen.engines import open_screen
 from me.limbs.terminals import Terminals
+from me.memory.client import Index
+from me.memory.faculty import Memory
+from me.memory.layout import Layout
+from me.memory.library.faculty import Library
+from me.memory.recollection import Recollection
+from me.memory.staging import Staging
 from me.options import Mode, Options
 from me.store.home import Home
 
@@ -89,6 +95,8 @@ class Agent:
             emit,
         )
         posture = PostureKeeper(directory.path, self.mode, panes, assessor, confinement, checkpoints, approvals, emit)
+        layout, index = Layout(directory.path), Index(self.home.path, directory.path)
+        self.memory = Memory(layout, index, workspace, secrecy.censor, emit)
 
         faculties: list[Faculty] = [
             Surroundings(workspace),
@@ -103,6 +111,10 @@ class Agent:
             gate,
             Checkpointing(checkpoints, directory.id, panes, operator, emit),
             posture,
+            self.memory,
+            Recollection(layout, index, secrecy.censor, emit),
+            Staging(layout, secrecy.censor, emit),
+            Library(layout, index, workspace, secrecy.censor),
             Frustration(ledger),
         ]
 
