@@ -26,11 +26,8 @@ def read(file: BinaryIO, censor: Callable[[str], str]) -> list[dict[str, str]]:
                 if memories.setdefault(memory["id"], memory) != memory:
                     raise ValueError(f"an earlier line has the id {memory['id']!r} too")
         except (ValueError, RecursionError) as error:
-            cause = (
-                "it is not UTF-8" if isinstance(error, UnicodeError) or b"\0" in line else getattr(error, "msg", error)
-            )
             name = getattr(file, "name", "the input")
-            raise Problem(f"{name}, line {number}: {cause}. Nothing was imported. {FORM}") from None
+            raise Problem(f"{name}, line {number}: {_cause(error, line)}. Nothing was imported. {FORM}") from None
     return list(memories.values())
 
 
@@ -66,6 +63,12 @@ def rewrite(layout: Layout, memory_id: str, text: str | None) -> None:
             write_atomically(layout.imported, b"\n".join(kept) + b"\n")
         else:
             layout.imported.unlink()
+
+
+def _cause(error: Exception, line: bytes) -> str:
+    if isinstance(error, UnicodeError) or b"\0" in line:
+        return "it is not UTF-8"
+    return f"it is not one JSON object ({error.msg})" if isinstance(error, json.JSONDecodeError) else str(error)
 
 
 def _known(path: Path) -> dict[str, dict[str, Any]]:

@@ -1,9 +1,10 @@
+import asyncio
 import json
 
 import pytest
 
 from me.kernel.events import Notice
-from me.kernel.intents import Interrupt, NewConversation
+from me.kernel.intents import NewConversation
 from me.memory.insights import insights
 from me.store.files import append_line, read_lines
 from tests.memory.support import helper_of
@@ -86,9 +87,10 @@ async def test_it_sleeps_when_idle_and_wakes_at_once(workspace, model, home, age
         await agent.do()
         await until(lambda: told("slept: staging: 1 carried forward"))
         helper_of(home / ".me").suspend()
+        monkeypatch.setattr("me.memory.faculty.IDLE_SECONDS", 600)
+        agent.agent.memory.sleep(asked=True)
+        await asyncio.sleep(0)
         assert (await agent.do()).ending == "done"
-        await until(lambda: agent.agent.memory._sleeping and not agent.agent.memory._sleeping.done())
-        agent.send(Interrupt())
         await until(lambda: told("Sleep was interrupted"))
     reports = (agent_folder / "memory/sleeps.jsonl").read_text().splitlines()
     assert [json.loads(line)["finished"] for line in reports] == [True, False]

@@ -202,7 +202,7 @@ class Service:
         while caveat and time.monotonic() < deadline and not self._meaning.failed_at:
             if backlog and self._meaning.parts and sum(self._shelves[part].backlog() for part in parts) > backlog:
                 break
-            time.sleep(0.02)
+            time.sleep(0.05)
             caveat = self._caveat(parts)
         return self._caveat(parts) if caveat else ""
 
