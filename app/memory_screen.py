@@ -26,7 +26,7 @@ MOST_HITS, TYPING_SECONDS = 30, 0.15
 class MemoryScreen(Dialog[None]):
     AUTO_FOCUS = "Input"
     DEFAULT_CSS = """
-    MemoryScreen OptionList { text-wrap: nowrap; text-overflow: ellipsis; }
+    MemoryScreen OptionList { text-wrap: nowrap; text-overflow: ellipsis; scrollbar-size-vertical: 1; }
     MemoryScreen VerticalScroll { height: 1fr; margin-top: 1; scrollbar-size-vertical: 1; }
     MemoryScreen TextArea, MemoryScreen TextArea:focus { height: 1fr; border: none; display: none; }
     MemoryScreen.-editing TextArea, MemoryScreen.-editing TextArea:focus { display: block; }
@@ -127,13 +127,13 @@ class MemoryScreen(Dialog[None]):
             self._detail.update("")
             return
         facts = [
-            f"why: {hit.explain()}" * bool(hit.why),
             " · ".join(filter(None, [hit.id, hit.when, hit.standing, f"recalled {hit.recalls}×"])),
             " · ".join(f"{axis} {value.replace('_', ' ')}" for axis, value in hit.axes.items()),
             *(f"linked: {link}" for link in hit.related),
         ]
-        head = Text(visible("\n".join(filter(None, facts))), palette().muted)
-        self._detail.update(Text.assemble(head, "\n\n", visible(clip(await self._read(hit), 20_000))))
+        why, muted = f"why: {hit.explain()}\n" * bool(hit.why), palette().muted
+        text = visible(clip(await self._read(hit), 20_000)).strip()
+        self._detail.update(Text.assemble((why, muted), text, "\n\n", (visible("\n".join(facts)), muted)))
 
     async def _edit(self) -> None:
         if hit := self._chosen:

@@ -51,7 +51,7 @@ class Recall:
         found = [it for it in self._found(self._own, request, limit) if it.row.id not in replaced]
         found = [it for it in found if not it.row.entry.triggers] if terms(request) else []
         if any(it.signals["meaning"] for it in found):
-            fits = [it.signals["meaning"] + (it.signals["keywords"] + it.signals["exact"]) / 4 for it in found]
+            fits = [_relevance(it) for it in found]
             least = max(RELEVANT, CLOSE_TO_BEST * max(fits))
             return self._hits([it for it, fit in zip(found, fits, strict=True) if fit >= least], limit)
         return self._hits([it for it in found if it.signals["keywords"] >= RELEVANT_BY_KEYWORDS], limit)
@@ -132,6 +132,14 @@ class Recall:
                 )
             )
         return hits
+
+
+def _relevance(passage: Scored) -> float:
+    """A bare question tells nothing, but vouches for what follows it."""
+    signals, text = passage.signals, passage.row.text
+    if text.endswith("?") and len(wording.sentences(text)) == 1:
+        return 0.0
+    return max(signals["meaning"] + (signals["keywords"] + signals["exact"]) / 4, signals["answer"] * 0.75)
 
 
 def _words(text: str) -> set[str]:
