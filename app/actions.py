@@ -40,6 +40,7 @@ ACTS = (
     Act("held", None, "held actions", "Go through what was held while you were away"),
     Act("grant", None, "grant access", "Widen this workspace's sandbox; alone, list what lasts", takes="[WHAT]"),
     Act("revoke", None, "revoke", "Take back a grant or an always-allowed rule", takes="WHAT"),
+    Act("trust", None, "rate a host", "Trust a host or container: low, medium or high", takes="HOST LEVEL"),
     Act("goal", None, "add a goal", "Add a goal to the working set", takes="TEXT"),
     Act("model", None, "choose a model", "Choose Claude with a key, or a local server"),
     Act("new", None, "new conversation", "Start a new conversation; the old one stays on disk"),

@@ -64,6 +64,11 @@ class SafetyControls:
         else:
             self._app.prompt.put("/revoke ")
 
+    async def action_trust(self, rating: str = "") -> None:
+        from me.boundary import lasting
+
+        self._report(await asyncio.to_thread(lasting.rate, self._app.loaded_agent.confinement.permissions, rating))
+
     def mention_held(self) -> None:
         if waiting := sum(not it.allowed for it in self._app.loaded_agent.directory.inbox.value.actions):
             self._app.tell(f"{counted(waiting, 'action')} held for you. /held goes through them.")

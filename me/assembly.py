@@ -60,7 +60,7 @@ class Agent:
         emit = self.bus.emit
         self.operator = operator = Operator(emit, present=operator_present)
         self.link = Link(self.endpoint, self.home.settings, operator, emit)
-        masker = Masker()
+        masker, judge = Masker(), Judge([self.home.path / "programs"])
         self.confinement = confinement = Confinement(self.home, workspace, shell, self.mode, masker)
         self.checkpoints = checkpoints = open_checkpoints(self.home, workspace)
         self.panes = panes = Panes(
@@ -68,11 +68,12 @@ class Agent:
             confinement.launch,
             functools.partial(launch_plain, shell),
             functools.partial(open_screen, engine=settings.screen_engine),
+            judge.gateway,
             emit,
             self._wake,
         )
         ledger = Ledger()
-        assessor = Assessor(Judge([self.home.path / "programs"]), confinement, checkpoints, self.mode)
+        assessor = Assessor(judge, confinement, checkpoints, self.mode)
         approvals = Approvals(confinement.permissions, directory.inbox, operator, emit)
         decisions = Decisions(directory.path / "decisions.jsonl")
         secrecy = Secrecy(masker, confinement, panes, workspace)
@@ -86,6 +87,7 @@ class Agent:
             decisions,
             approvals,
             secrecy.censor,
+            lambda effect, assessment: [],
             emit,
         )
         posture = PostureKeeper(directory.path, self.mode, panes, assessor, confinement, checkpoints, approvals, emit)
@@ -96,7 +98,7 @@ class Agent:
             Working(directory.working_set, ledger, panes.open_loops, emit),
             panes,
             Terminals(panes, operator, emit, secrecy.to_unset),
-            Files(workspace, gate.check_visible),
+            Files(workspace, gate.check_visible, panes.gateway),
             secrecy,
             decisions,
             approvals,

@@ -11,9 +11,10 @@ from me.text import visible
 @click.command()
 @click.option("--grant", metavar="WHAT", help="A folder, read:PATH, env:NAME, or a service such as ssh, npm or docker.")
 @click.option("--revoke", metavar="WHAT", help="A grant or a rule, as listed.")
+@click.option("--trust", metavar="HOST=LEVEL", help="Rate a host or container low, medium or high.")
 @click.option("--json", "as_json", is_flag=True, help="Print one array.")
 @reports_problems
-def permissions(grant: str | None, revoke: str | None, as_json: bool) -> None:
+def permissions(grant: str | None, revoke: str | None, trust: str | None, as_json: bool) -> None:
     """List or change what is always allowed in this workspace."""
     from me.boundary import lasting
     from me.store.home import Home
@@ -23,8 +24,11 @@ def permissions(grant: str | None, revoke: str | None, as_json: bool) -> None:
         click.echo(visible(lasting.grant(file, workspace(), grant)))
     if revoke:
         click.echo(visible(lasting.revoke(file, workspace(), revoke)))
+    if trust:
+        click.echo(visible(lasting.rate(file, trust)))
     allowed = file.checked()
     if as_json:
-        click.echo(json.dumps([*({"grant": it} for it in allowed.grants), *({"rule": it} for it in allowed.rules)]))
-    elif not (grant or revoke):
+        rows = [{"grant": it} for it in allowed.grants] + [{"rule": it} for it in allowed.rules]
+        click.echo(json.dumps(rows + [{"place": place, "trust": it} for place, it in allowed.trust.items()]))
+    elif not (grant or revoke or trust):
         click.echo(visible("\n".join(lasting.spell(allowed))) or "Nothing beyond the defaults is allowed here.")

@@ -87,9 +87,8 @@ def _script() -> Script:
         f"Your turn. Press `{TAKEOVER_KEY}` to take the terminal over, run something such as `cat VERSION`, and press "
         f"`{TAKEOVER_KEY}` again. Then send me any message."
     )
-    learned = "I was told what your commands showed, and never your keystrokes. Last, press `f8` to preview an undo of all that I changed."
-    yield _say(
-        learned if "took this pane over" in result else "Last, press `f8` to preview an undo of all that I changed."
-    )
+    last = "Last, press `f8` to preview an undo of all that I changed."
+    learned = "I was told what your commands showed, and never your keystrokes. "
+    yield _say(learned * ("took this pane over" in result) + last)
     while True:
         yield _say("That is the end of the tour. Quit with `ctrl+q`, and run `me-tui` in a project of your own.")

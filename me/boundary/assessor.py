@@ -41,16 +41,23 @@ class Assessor:
         self._checkpoints = checkpoints
         self._mode = mode
 
-    def place(self, cwd: Path, env: Mapping[str, str], remote: str | None = None) -> Place:
+    def place(self, cwd: Path, env: Mapping[str, str]) -> Place:
         policy = self._confinement.policy
-        return replace(local_place(policy.workspace, cwd, env, policy.me_home, policy.grants), remote=remote)
+        return local_place(policy.workspace, cwd, env, policy.me_home, policy.grants)
 
     def place_of(self, pane: Pane) -> Place:
         shell = pane.shell
-        remote = self.judge.remote_of(shell.programs()) if shell.job.status is None and shell.has_prompted else None
-        return self.place(shell.cwd, shell.environment(), remote)
+        if not (gateway := shell.gateway()):
+            return self.place(shell.cwd, shell.environment())
+        cwd, env = (shell.cwd, shell.environment()) if shell.reports_from_afar else (Path("/app"), {})
+        project = (
+            Path(shell.whereabouts.repository) if shell.reports_from_afar and shell.whereabouts.repository else cwd
+        )
+        return Place(project, cwd, Path(env.get("HOME", "/root")), env, (Path("/tmp"),), remote=gateway.name)
 
     def trust(self, place: Place, command: str = "") -> Trust:
+        if place.remote:
+            return self._confinement.permissions.value.trust.get(place.remote, "low")
         return trust_at(place, sandboxed=self._confinement.sandboxed, command=command)
 
     def command(self, text: str, place: Place, *, insists: bool) -> Assessment:
@@ -60,6 +67,9 @@ class Assessor:
         if verdict.incomplete and self._mode() != "unrestricted":
             raise Refused(f"Not run: a quote, bracket or heredoc was left open. {verdict.reason}")
         reasons = self._reasons(verdict, place, text)
+        if place.remote:
+            self.granted = ()
+            return Assessment(verdict, place, tuple(reasons), ())
         lacks = set(self.wanted.get(text, ()) if insists else ())
         if "ssh" in verdict.needs and self._confinement.sandboxed and not {"ssh", "git"} & set(policy.grants):
             lacks.add("ssh")  # it could only fail without
@@ -116,7 +126,7 @@ class Assessor:
         return [name for name in used if f"env:{name}" not in self.granted]
 
     def _reasons(self, verdict: Verdict, place: Place, command: str = "") -> list[Finding]:
-        mode, sandboxed = self._mode(), self._confinement.sandboxed
+        mode, sandboxed = self._mode(), self._confinement.sandboxed and not place.remote
         if mode == "unrestricted":
             return []
         if mode == "plan":
@@ -128,6 +138,8 @@ class Assessor:
                 raise Refused(PLAN_ONLY_READS.format(verdict.reason))
             return []
         reasons = reasons_to_hold(verdict, self.trust(place, command), place, sandboxed=sandboxed)
+        if place.remote:  # a rule allowed for this workspace says nothing about another machine
+            return [it if place.remote in it.rule else replace(it, rule=f"{it.rule}:{place.remote}") for it in reasons]
         inside = [it for it in losses.existing(verdict.deletes) if it.is_relative_to(place.workspace)]
         if inside and (gaps := self._checkpoints.uncovered(inside)):
             why = f"Undo could not bring back {losses.spell_gaps(gaps)}."

@@ -15,11 +15,11 @@ from me.boundary.assessor import Assessor
 from me.boundary.checkpoints import Checkpoints
 from me.boundary.confinement import Confinement
 from me.boundary.decisions import Decisions
-from me.boundary.judge.verdict import Tier, Verdict
+from me.boundary.judge.verdict import Finding, Tier, Verdict
 from me.boundary.own_files import check_own_write
 from me.boundary.sandbox.grants import SERVICES
 from me.boundary.typed_lines import Line
-from me.kernel.actions import Action, Call, ReadsFile, Result, RunsCommand, TypesInput, WritesFile
+from me.kernel.actions import Action, Call, Effect, ReadsFile, Result, RunsCommand, TypesInput, WritesFile
 from me.kernel.events import Asked, Emit, Notice
 from me.kernel.faculty import Faculty, Refused
 from me.kernel.tools import Tool
@@ -44,8 +44,11 @@ class Gate(Faculty):
         decisions: Decisions,
         approvals: Approvals,
         censor: Callable[[str], str],
+        restrain: Callable[[Effect, Assessment], list[Finding]],
         emit: Emit,
     ) -> None:
+        """`restrain` is the body's say on what has been assessed: it raises Refused, or adds reasons to hold."""
+        self._restrain = restrain
         self._agent = agent.resolve()
         self._mode = mode
         self._panes = panes
@@ -92,26 +95,32 @@ class Gate(Faculty):
                 return await self._input(action, action.effect)
             case ReadsFile(path) if not path.is_relative_to(self._agent):
                 await self._clear(
-                    lambda: self._assessor.file(path, "read"), Asked("", "Read this file?", (), str(path))
+                    action.effect,
+                    lambda: self._assessor.file(path, "read"),
+                    Asked("", "Read this file?", (), str(path)),
                 )
             case WritesFile(path) if path.is_relative_to(self._agent):
                 check_own_write(self._agent, action.effect)
                 private_folder(path.parent)
-            case WritesFile(path, _, content, diff):
+            case WritesFile(path, diff=diff):
                 question = Asked("", f"Write {path}?", (), diff, "diff")
-                await self._clear(lambda: self._assessor.file(path, "write"), question, exactly=content)
+                await self._clear(action.effect, lambda: self._assessor.file(path, "write"), question)
         return action
 
     async def _command(self, action: Action, effect: RunsCommand) -> Action:
         pane, command = self._panes.use(effect.pane), effect.command
 
         def assess() -> Assessment:
-            env = os.environ if effect.restart else pane.shell.environment()
-            return self._assessor.command(command, self._assessor.place(pane.shell.cwd, env), insists=insists)
+            fresh = self._assessor.place(pane.shell.own_cwd, os.environ)
+            return self._assessor.command(
+                command, fresh if effect.restart else self._assessor.place_of(pane), insists=insists
+            )
 
         insists = bool(effect.decision or self._decisions.unused)
         question = Asked("", f"Run this in {pane.name}?", (), command, "bash")
-        assessment = await self._clear(assess, question, decision=effect.decision)
+        assessment = await self._clear(action.effect, assess, question)
+        if assessment.place.remote:
+            return action
         loan = None if effect.restart else await self._confinement.bring_in_line(pane)
         if assessment.grants:
             carried = None if effect.restart else pane.shell.environment()
@@ -133,7 +142,8 @@ class Gate(Faculty):
         pane = self._panes.use(effect.pane)
         shell, modes = pane.shell, pane.display.modes
         keystrokes = effect.text + "".join(encode_key(key, modes).decode() for key in effect.keys)
-        at_prompt, program = shell.job.status is not None, shell.program()
+        at_prompt = shell.job.status is not None
+        program = ["bash"] if at_prompt else shell.program()
         receiver = (shell.job, shell.foreground()[-1], pane.operator_inputs if at_prompt else 0)
         line = self._lines.get(pane.name, Line())
         line = line if line.receiver == receiver else Line(receiver)
@@ -150,7 +160,7 @@ class Gate(Faculty):
         question = Asked("", f"Type this into {name} in {pane.name}?", (), submitted.rstrip("\n"), "bash")
         is_shell = name.lstrip("-") in ("bash", "zsh", "sh", "dash") and "-c" not in program
         if submitted:
-            await self._clear(lambda: self._assessor.typed(verdict, place, to_shell=is_shell), question)
+            await self._clear(action.effect, lambda: self._assessor.typed(verdict, place, to_shell=is_shell), question)
         if keystrokes.strip("\x03"):
             await self._confinement.bring_in_line(pane)
 
@@ -160,14 +170,15 @@ class Gate(Faculty):
 
         return Action(effect, perform)
 
-    async def _clear(
-        self, assess: Callable[[], Assessment], question: Asked, *, decision: str = "", exactly: str = ""
-    ) -> Assessment:
+    async def _clear(self, effect: Effect, assess: Callable[[], Assessment], question: Asked) -> Assessment:
         assessment = await asyncio.to_thread(assess)
-        if reasons := self._approvals.unsettled(assessment.reasons):
+        restraints = self._restrain(effect, assessment)
+        if reasons := self._approvals.unsettled([*assessment.reasons, *restraints]):
             facts = await asyncio.to_thread(losses.facts, assessment, self._checkpoints)
             shown = Asked("", question.title, (), self._censor(question.subject), question.language, facts)
             place = assessment.place
+            exactly = effect.content if isinstance(effect, WritesFile) else ""
+            decision = effect.decision if isinstance(effect, RunsCommand) else ""
             identity = repr((question.title, question.subject, exactly, place.cwd, place.remote, assessment.grants))
             await self._approvals.obtain(shown, identity, reasons, self._decisions.take(decision))
             again = await asyncio.to_thread(assess)

@@ -1,15 +1,20 @@
 """The operator's changes to what is allowed in a workspace for good."""
 
 from pathlib import Path
+from typing import get_args
 
+from me.boundary.places import Trust
 from me.boundary.sandbox import describe
 from me.errors import Problem
 from me.store.document import Document
 from me.store.schemas import Permissions
 
+TRUST: dict[str, Trust] = {it: it for it in get_args(Trust)}
+
 
 def spell(permissions: Permissions) -> list[str]:
     grants = [f"{grant}: the agent may {describe(grant)}" for grant in permissions.grants]
+    grants += [f"{place}: {trust} trust" for place, trust in permissions.trust.items()]
     return grants + [f"{rule}: always allowed" for rule in permissions.rules]
 
 
@@ -19,6 +24,15 @@ def grant(file: Document[Permissions], workspace: Path, what: str) -> str:
     phrase = describe(what)
     file.update(lambda it: it.grants.extend({what} - set(it.grants)))
     return f"In this workspace the agent may now {phrase}."
+
+
+def rate(file: Document[Permissions], rating: str) -> str:
+    """From words such as "staging medium"."""
+    match rating.replace("=", " ").split():
+        case [place, word] if trust := TRUST.get(word.lower()):
+            file.update(lambda it: it.trust.update({place: trust}))
+            return f"{place} now has {trust} trust."
+    raise Problem("Name a host or container as the header shows it, and then low, medium or high.")
 
 
 def revoke(file: Document[Permissions], workspace: Path, what: str) -> str:

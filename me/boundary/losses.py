@@ -54,7 +54,7 @@ def facts(assessment: Assessment, checkpoints: Checkpoints) -> tuple[tuple[str, 
         undo = "can bring these back" if deleted or overwritten else "covers the workspace's files, and nothing else"
     opens = ["run outside the sandbox" if it == UNCONFINED else describe(it) for it in assessment.grants]
     listed = (
-        ("in", place.remote or str(place.cwd)),
+        ("in", f"{place.remote}:{place.cwd}" if place.remote else str(place.cwd)),
         ("deletes", names(deleted) or (verdict.deletes and "nothing that exists now") or ""),
         ("changes", names(overwritten)),
         ("undo", undo),

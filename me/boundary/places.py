@@ -24,8 +24,6 @@ def local_place(workspace: Path, cwd: Path, env: Mapping[str, str], me_home: Pat
 
 def trust_at(place: Place, *, sandboxed: bool, command: str = "") -> Trust:
     """A command that opens by changing directory is trusted as that directory is."""
-    if place.remote:
-        return "low"
     cwd = place.cwd
     if going := LEADING_CD.match(command):
         with suppress(ValueError, IndexError):

@@ -25,7 +25,7 @@ ABILITIES = {
     "unrestricted": "nothing is held or confined",
     "high": f"reads, builds, edits, installs and local commits run unasked. Held for the operator: {HELD}",
     "medium": f"known programs run unasked. Held for the operator: programs whose effects cannot be seen, {HELD}",
-    "low": "only known reads run unasked; nothing here is confined or can be undone",
+    "low": "only known reads run unasked; all else is held for the operator",
 }
 ASK_AGAIN = "If it is needed, ask for it: send the same command again with a decision."
 
@@ -55,10 +55,10 @@ class PostureKeeper(Faculty):
     def perceive(self) -> Iterable[Percept]:
         posture, confinement = self.show(), self._confinement
         abilities = ABILITIES[posture.trust if posture.mode == "default" else posture.mode]
-        place = f" on {posture.remote}" if posture.remote else ""
+        place = f" on {posture.remote}, where nothing can be undone" if posture.remote else ""
         yield Percept("capabilities", f"{posture.mode} mode, {posture.trust} trust{place}: {abilities}.")
         sandbox = "none"
-        if confinement.sandboxed:
+        if confinement.sandboxed and not posture.remote:
             writable = "nothing is" if posture.mode == "plan" else "the workspace, /tmp and tool caches are"
             sandbox = f"{confinement.sandbox.name}: {writable} writable, credentials are hidden"
             sandbox += ", and a pane sees only its own processes" * (confinement.sandbox.name == "bubblewrap")
@@ -74,7 +74,7 @@ class PostureKeeper(Faculty):
         if names := self._assessor.withheld_in(command) if call.name == "run_command" else []:
             notes.append(f"{', '.join(names)}: secret variables are not set in your panes.")
             lacks |= {f"env:{name}" for name in names}
-        if pane and result.failed and self._confinement.sandboxed:
+        if pane and result.failed and self._confinement.sandboxed and not pane.shell.gateway():
             refusal = await asyncio.to_thread(explain_refusal, result.text, self._confinement.policy, pane.shell.cwd)
             if refusal:
                 notes.append(f"The sandbox refused: {refusal.what}.")

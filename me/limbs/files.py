@@ -14,15 +14,20 @@ from me.kernel.actions import Action, ReadsFile, Result, WritesFile
 from me.kernel.faculty import Faculty
 from me.kernel.tools import Tool
 from me.limbs import editing, reading
+from me.limbs.whereabouts import Gateway
 
+LOCAL = "local:"
 FilePath = Annotated[str, Field(description="Absolute, or relative to the workspace")]
 
 
 class Files(Faculty):
-    def __init__(self, workspace: Path, check_visible: Callable[[Path], None]) -> None:
+    def __init__(
+        self, workspace: Path, check_visible: Callable[[Path], None], gateway: Callable[[], Gateway | None]
+    ) -> None:
         """A change is planned before it is judged, and planning reads the file: `check_visible` may forbid that."""
         self._check_visible = check_visible
         self._workspace = workspace
+        self._gateway = gateway
         self._seen: dict[Path, bytes] = {}
         self._tools = tuple(Tool(it, core=True) for it in (self.read_file, self.write_file, self.edit_file))
 
@@ -94,7 +99,12 @@ class Files(Faculty):
     def _resolve(self, path: str) -> Path:
         if not path.strip() or "\0" in path:
             raise Problem("The path is empty or holds a NUL character.")
-        return Path(os.path.realpath(self._workspace / os.path.expanduser(path)))
+        if (gateway := self._gateway()) and not path.startswith(LOCAL):
+            raise Problem(
+                f"Not done: your pane is on {gateway.name}, and file tools act only on the operator's machine. "
+                f"Use the shell for files there, or write {LOCAL}{path} for the local file."
+            )
+        return Path(os.path.realpath(self._workspace / os.path.expanduser(path.removeprefix(LOCAL))))
 
 
 def _fingerprint(path: Path) -> bytes:

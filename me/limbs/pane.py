@@ -15,6 +15,7 @@ from me.limbs.plain import plain
 from me.limbs.screen.interface import Screen
 from me.limbs.shell import Job, Phase, Shell
 from me.limbs.waiting import Stance
+from me.limbs.whereabouts import FindGateway
 
 # Leaves whatever modes a dead program had set, and keeps the scrollback.
 FRESH_LINE = b"\x18\x1b[?1047l\x1b[?1l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?2004l\x1b[?25h\x1b[0m\r\n"
@@ -38,7 +39,15 @@ class Rest(Enum):
 
 class Pane:
     def __init__(
-        self, name: str, screen: Screen, launch: Launcher, cwd: Path, changed: Callable[[], None], *, private: bool
+        self,
+        name: str,
+        screen: Screen,
+        launch: Launcher,
+        cwd: Path,
+        changed: Callable[[], None],
+        find_gateway: FindGateway,
+        *,
+        private: bool,
     ) -> None:
         self.private = private
         """The operator's own: the agent neither sees nor uses it."""
@@ -58,6 +67,7 @@ class Pane:
         """A command that the agent left running, and whose end it has yet to hear of."""
         self.long_output: Capture | None = None
         self._launch = launch
+        self._find_gateway = find_gateway
         self._home = cwd
         self._loop = asyncio.get_running_loop()
         self._change = asyncio.Event()
@@ -94,10 +104,16 @@ class Pane:
     def on_loan(self) -> bool:
         return self._own_shell is not None
 
+    async def loan_settled(self, seconds: float) -> None:
+        """A lent shell ends with its command, unless that command is an ssh whose prompt we have just reached."""
+        await self.until(
+            lambda: not self.on_loan or self.shell.job.status is None or bool(self.shell.gateway()), seconds
+        )
+
     def borrow(self, launch: Launcher) -> None:
         """Put another shell on this screen for one command. The pane's own waits, and is never widened."""
         lent = self._start(launch, self.shell.cwd, b"\r\x1b[K")
-        lent.may_adopt, lent.witness = False, self.shell.witness
+        lent.witness = self.shell.witness
         self._own_shell, self.shell = self.shell, lent
 
     async def restart(self, launch: Launcher | None = None) -> None:
@@ -105,7 +121,7 @@ class Pane:
         self.shell, lent, self._own_shell = old, self.shell, None
         await asyncio.gather(old.pty.close(), lent.pty.close())
         if self.shell is old:
-            cwd = next(it for it in (old.cwd, self._home, Path("/")) if it.is_dir())
+            cwd = next(it for it in (old.own_cwd, self._home, Path("/")) if it.is_dir())
             self.shell = self._start(launch or self._launch, cwd, FRESH_LINE)
             self.shell.witness = lent.witness
             self.announce()
@@ -148,16 +164,16 @@ class Pane:
                 return Rest.UNFINISHED
             now = time.monotonic()
             quiet = now - max(shell.last_output, shell.last_input)
-            if shell.phase is Phase.RUNNING and shell.last_output >= since:
+            if shell.phase is Phase.RUNNING and shell.last_output >= since and not shell.adopting:
                 rest = self._look(quiet, now - began, certain_only=pattern is not None)
                 if rest is Rest.WAITING and shell.adopt():
                     continue
                 if rest and job.status is None:
                     return rest
-            if now >= began + seconds:
+            if now >= began + seconds and not shell.adopting:
                 return Rest.TIMEOUT
             # No event says that a process has begun to read, so we look again, less often as the silence grows.
-            pause = min(max(FIRST_LOOK - quiet, quiet / 4, 0.004), SLOWEST_LOOK, began + seconds - now)
+            pause = min(max(FIRST_LOOK - quiet, quiet / 4, 0.004), SLOWEST_LOOK, max(began + seconds - now, 0.004))
             with suppress(TimeoutError):
                 async with asyncio.timeout(pause):
                     await change.wait()
@@ -190,7 +206,7 @@ class Pane:
         return [shell for shell in (self.shell, self._own_shell) if shell]
 
     def _start(self, launch: Launcher, cwd: Path, banner: bytes) -> Shell:
-        return Shell(lambda nonce: launch(cwd, nonce), self.display, self.announce, banner=banner)
+        return Shell(lambda nonce: launch(cwd, nonce), self.display, self.announce, self._find_gateway, banner)
 
     def _end_loan(self, own: Shell) -> None:
         lent, self.shell, self._own_shell = self.shell, own, None

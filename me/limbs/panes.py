@@ -15,6 +15,8 @@ from me.limbs.launch import Launcher
 from me.limbs.pane import Pane
 from me.limbs.screen.interface import Screen
 from me.limbs.shell import Phase
+from me.limbs.whereabouts import FindGateway, Gateway
+from me.text import counted
 
 MOST_PANES = 16
 PANE_NAME = re.compile(r"\w[\w .-]{0,31}")
@@ -27,6 +29,7 @@ class Panes(Faculty):
         launch: Launcher,
         launch_private: Launcher,
         open_screen: Callable[[int, int], Screen],
+        find_gateway: FindGateway,
         emit: Emit,
         wake: Callable[[], None],
     ) -> None:
@@ -37,6 +40,7 @@ class Panes(Faculty):
         self._launch = launch
         self._launch_private = launch_private
         self._open_screen = open_screen
+        self._find_gateway = find_gateway
         self._emit = emit
         self._wake = wake
         self._panes: dict[str, Pane] = {}
@@ -81,8 +85,15 @@ class Panes(Faculty):
         self._show()
         await pane.close()
 
+    def gateway(self) -> Gateway | None:
+        """Of the active pane."""
+        pane = self.get(self.active)
+        return pane.shell.gateway() if pane else None
+
     def open_loops(self) -> list[str]:
-        return [f"{pane.name}: {reports.title(pane.open_job)}" for pane in self if pane.open_job]
+        commands = [f"{pane.name}: {reports.title(pane.open_job)}" for pane in self if pane.open_job]
+        jobs = [(pane.name, pane.shell.background_jobs) for pane in self if pane.shell.phase is not Phase.DEAD]
+        return commands + [f"{name}: {counted(count, 'background job')}" for name, count in jobs if count]
 
     def perceive(self) -> Iterable[Percept]:
         news, self._news = self._news, []
@@ -124,7 +135,9 @@ class Panes(Faculty):
         if len(self._panes) >= MOST_PANES:
             raise Problem(f"There are {MOST_PANES} panes already. Use one of them, or close one with close_pane.")
         launch, screen = self._launch_private if private else self._launch, self._open_screen(*self._size)
-        self._panes[name] = Pane(name, screen, launch, self._workspace, self._notice, private=private)
+        self._panes[name] = Pane(
+            name, screen, launch, self._workspace, self._notice, self._find_gateway, private=private
+        )
         return self._panes[name]
 
     def _notice(self) -> None:

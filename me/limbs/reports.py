@@ -28,7 +28,11 @@ def doing(pane: Pane) -> str | None:
 
 def standing(pane: Pane) -> str:
     shell = pane.shell
-    state = "its shell has exited" if shell.phase is Phase.DEAD else f"in {shell.cwd}"
+    state = (
+        "its shell has exited"
+        if shell.phase is Phase.DEAD
+        else f"in {gateway.name + ':' if (gateway := shell.gateway()) else ''}{shell.cwd}"
+    )
     running = f", running {title(shell.job)}" if shell.job.status is None and pane.open_job else ""
     return f"{pane.name}: {state}{running}{', held by the operator' * pane.held_by_operator}"
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-import shlex
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -10,20 +9,22 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 
-from me.limbs import waiting
+from me.limbs import adoption, waiting
 from me.limbs.capture import Capture
 from me.limbs.display import Display
 from me.limbs.exports import read_exports
-from me.limbs.launch import HOOKS, SHELLS, Launch
+from me.limbs.launch import SHELLS, Launch
 from me.limbs.marks import Mark, MarkScanner
 from me.limbs.processes import command_line
 from me.limbs.pty import Pty
 from me.limbs.screen.input import encode_paste
 from me.limbs.screen.interface import Modes
+from me.limbs.whereabouts import FindGateway, Gateway, Whereabouts
 
 SET_ASIDE = b"\x1b[7777~"
 CTRL_C = b"\x03"
 CLEAR_LINE = b"\x05\x15"
+ADOPTION_SECONDS = 2.0
 
 
 class Phase(Enum):
@@ -57,7 +58,12 @@ class Shell:
     """The reader's thread moves the phase on; `changed` is then called on that thread."""
 
     def __init__(
-        self, launch: Callable[[str], Launch], display: Display, changed: Callable[[], None], *, banner: bytes = b""
+        self,
+        launch: Callable[[str], Launch],
+        display: Display,
+        changed: Callable[[], None],
+        find_gateway: FindGateway,
+        banner: bytes,
     ) -> None:
         self._nonce = secrets.token_hex(6)
         start = launch(self._nonce)
@@ -65,12 +71,19 @@ class Shell:
         self.carries = "ME_CARRIED" in start.env
         """Whether it began with another shell's environment."""
         self.background_jobs = 0
-        self.may_adopt = True
+        self.own_cwd = start.cwd
+        """`cwd` follows a nested or remote shell; this does not."""
+        self.whereabouts = Whereabouts()
+        self.is_lent = bool(start.env.get("ME_LENT"))
+        self._find_gateway = find_gateway
+        self._own_group: int | None = None
+        self._prompted_group: int | None = None
+        self._gateway: tuple[list[int], Gateway | None] = [], None
         self.line_is_agents = False
         """Whether all that stands at the prompt was typed there by the agent."""
         self._exports = ""
         self.phase = Phase.RUNNING
-        self.has_prompted = False
+        self.has_prompted = self.adopting = False
         self.job = Job(None)
         self.witness: Capture | None = None
         self.last_output = self.last_input = time.monotonic()
@@ -122,31 +135,47 @@ class Shell:
         """The command line of the innermost program in the foreground."""
         return command_line(self.foreground()[-1])
 
-    def programs(self) -> list[list[str]]:
-        """The command lines of all in the foreground, outermost first."""
-        return [argv for pid in self.foreground() if (argv := command_line(pid))]
+    def gateway(self) -> Gateway | None:
+        """Found from our own machine's processes, and never from what a shell says."""
+        if self.pty.closed or (self._own_group in (None, self.pty.foreground_group()) and self.job.status is not None):
+            return None
+        if (pids := self.foreground()) != self._gateway[0] or not self._gateway[1]:
+            self._gateway = pids, self._find_gateway([argv for pid in pids if (argv := command_line(pid))])
+        return self._gateway[1]
+
+    @property
+    def reports_from_afar(self) -> bool:
+        """Whether the last prompt came through the gateway that is in the foreground now."""
+        return self.gateway() is not None and self._prompted_group == self.pty.foreground_group()
 
     def signs(self) -> waiting.Signs:
         line_mode, echoes = self.pty.line_discipline()
-        stance = waiting.stance(self.foreground(), self.pty.slave)
-        return waiting.Signs(
-            stance, line_mode, echoes, self._display.modes.alternate_screen, self._display.before_cursor()
-        )
+        stance, modes = waiting.stance(self.foreground(), self.pty.slave), self._display.modes
+        relayed = self.reports_from_afar and not self._editing
+        return waiting.Signs(stance, line_mode, echoes, modes.alternate_screen, self._display.before_cursor(), relayed)
 
     def adopt(self) -> bool:
-        """If a bash or zsh without our hooks is at its prompt (nested, or after `exec`), give it them."""
-        words = set((self.job.command or "").replace(";", " ").split())
-        if not (self._editing and self.may_adopt) or words & {"read", "vared"}:
+        """If a shell without our hooks seems to be at its prompt, offer it them."""
+        if self.job.adoption_tried or self._display.modes.alternate_screen:
             return False
-        program, *arguments = self.program() or [""]
-        name = Path(program).name.lstrip("-")
-        operands = [it for it in arguments if not it.startswith("-")][arguments.count("--rcfile") :]
-        if name not in SHELLS or operands or self.job.adoption_tried:
-            return False
-        self.job.adoption_tried = True
-        self._sink, self.phase, self._editing = None, Phase.RUNNING, False
-        self.write(CLEAR_LINE + f" source {shlex.quote(str(HOOKS / f'hooks.{name}'))} {self._nonce}\r".encode())
-        return True
+        if gateway := self.gateway():
+            command_there = (self.job.command or "") if self.reports_from_afar else None
+            fits = adoption.is_remote_shell(gateway, self._display.before_cursor(), command_there)
+        else:
+            fits = (
+                self._editing and not self.is_lent and adoption.is_local_shell(self.program(), self.job.command or "")
+            )
+        if fits:
+            self.job.adoption_tried = True
+            self._sink, self.adopting = None, True
+            self.write(CLEAR_LINE * self._editing + adoption.greeting(self._nonce))
+            self._loop.call_later(ADOPTION_SECONDS, self._give_up_adoption, self.job)
+        return fits
+
+    def _give_up_adoption(self, job: Job) -> None:
+        if self.job is job and job.status is None:
+            self._sink, self.adopting = job.output, False
+            self._changed()
 
     def _take_output(self, data: bytes) -> None:
         for piece in self._scanner.scan(data):
@@ -181,11 +210,15 @@ class Shell:
                 self._sink, self.phase = self.job.output, Phase.RUNNING
             case "h", Phase.PROMPTING:
                 self._sink, self.phase = self.job.afterwards, Phase.READY
-                self.has_prompted = True
+                self.has_prompted, self.adopting = True, False
             case "P", Phase.RUNNING:
                 self._sink, self.phase = None, Phase.UNFINISHED
             case "E", Phase.RUNNING:
                 self._sink = None
+            case "S", Phase.RUNNING if mark.fields in SHELLS:
+                self._loop.call_soon_threadsafe(self.write, adoption.hooks_for(mark.fields, self._nonce))
+            case "L", _:
+                self.whereabouts = Whereabouts.read(mark.fields)
             case "V", _:
                 self._exports = mark.fields
             case "D", _ if self.phase is not Phase.SENT:
@@ -197,6 +230,11 @@ class Shell:
         status, statuses, jobs, cwd = [*fields.split(";", 3), "", "", ""][:4]
         self.background_jobs, self.line_is_agents = int(jobs) if jobs.isdecimal() else 0, False
         self._sink, self.phase, self.cwd = None, Phase.PROMPTING, Path(cwd or self.cwd)
+        with suppress(OSError):
+            self._prompted_group = self.pty.foreground_group()
+        self._own_group = self._own_group or self._prompted_group
+        if self._prompted_group == self._own_group:
+            self.own_cwd = self.cwd
         if self.job.status is None:
             self.job.pipe_statuses = tuple(int(it) for it in statuses.split(",") if it.isdecimal())
             self.job.status = int(status) if status.isdecimal() else 1

@@ -71,7 +71,7 @@ class Terminals(Faculty):
         target = self._panes.use(pane, create=True)
         if refusal := await self._turn(target) or (None if restart else await self._prompt(target)):
             return refusal
-        inputs = target.operator_inputs
+        inputs, gateway = target.operator_inputs, None if restart else target.shell.gateway()
 
         async def perform() -> Result:
             if refusal := await self._turn(target, inputs):
@@ -81,6 +81,8 @@ class Terminals(Faculty):
                 await target.restart()
             if refusal := await self._prompt(target) or await self._turn(target, inputs):
                 return refusal
+            if target.shell.gateway() != gateway:
+                raise Problem(f"Not run: {target.name} is no longer on the machine that this was meant for.")
             if all(line.lstrip()[:1] in ("", "#") for line in command.split("\n")):
                 return Result("[The pane has a new shell.]" if restart else "[There was nothing to run.]")
             return await self._run(target, command, DEFAULT_TIMEOUT if timeout is None else timeout)
@@ -103,13 +105,13 @@ class Terminals(Faculty):
             await self._prompt(target)
         for key in keys or ():
             encode_key(key, target.display.modes)
-        inputs, job = target.operator_inputs, target.shell.job
+        inputs, job, gateway = target.operator_inputs, target.shell.job, target.shell.gateway()
         was_running = job.status is None
 
         async def perform() -> Result:
             if refusal := await self._turn(target, inputs):
                 return refusal
-            if was_running and job.status is not None:
+            if (was_running and job.status is not None) or target.shell.gateway() != gateway:
                 return reports.screen(target, "Not typed: the program ended first.", "not typed", failed=True)
             return await self._type(target, text, keys or [])
 
@@ -167,8 +169,7 @@ class Terminals(Faculty):
 
     async def _prompt(self, pane: Pane) -> Result | None:
         """Bring the pane to a prompt that takes a command, or say what is in the way."""
-        if pane.on_loan and pane.shell.job.status is not None:
-            await pane.until(lambda: not pane.on_loan, START_SECONDS)
+        await pane.loan_settled(START_SECONDS)
         if pane.shell.phase is Phase.DEAD:
             await pane.restart()
         shell = pane.shell
@@ -253,7 +254,7 @@ class Terminals(Faculty):
             why = "[Cancelled: a quote, bracket or heredoc was left open. Whole lines before it have run.]"
             return Result(f"{why}\n{output}".strip(), failed=True, summary="left open")
         if rest is Rest.ENDED:
-            await pane.until(lambda: not pane.on_loan, INPUT_SECONDS)
+            await pane.loan_settled(INPUT_SECONDS)
             return await reports.ended(pane, job)
         pane.open_job = pane.shell.job
         pane.announce()

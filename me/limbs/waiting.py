@@ -39,6 +39,8 @@ class Signs:
     echoes: bool
     full_screen: bool
     before_cursor: str
+    relayed: bool
+    """It runs behind ssh, whose own stance and terminal modes say nothing of it."""
 
     @property
     def asks_for_password(self) -> bool:
@@ -56,7 +58,7 @@ class Signs:
             return 0.008
         if self.stance is Stance.BUSY:
             return None
-        if self.line_mode:
+        if self.line_mode or (self.relayed and not self.full_screen):
             return 0.4 if QUESTION.search(self.before_cursor) else None
         if self.full_screen or self.before_cursor:
             return 0.02 if self.stance is Stance.LISTENS else 0.06

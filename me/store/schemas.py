@@ -29,6 +29,8 @@ class Permissions(Schema):
 
     rules: list[str] = []
     grants: list[str] = []
+    trust: dict[str, Annotated[Literal["low", "medium", "high"], AnyCase]] = {}
+    """The operator's ratings of hosts and containers."""
 
 
 class Identity(Schema):

@@ -150,9 +150,9 @@ async def test_an_approved_ssh_keeps_its_pane_where_only_known_reads_run_unasked
     (sshd / "data").write_text("far away\n")
     model.will(
         run(SSH, decision=WHY),
-        send("cat data\n"),
+        run("cat data"),
         send("touch new\n"),
-        send("exit\n"),
+        run("exit"),
         run("ls ~/.ssh | wc -l", decision=WHY),
     )
     async with attended(workspace) as watched:

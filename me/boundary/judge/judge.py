@@ -13,6 +13,7 @@ from me.boundary.judge.verdict import Place, Tier, Verdict
 from me.boundary.judge.walk import Shell
 from me.boundary.shell.parser import parse
 from me.boundary.shell.syntax import MAX_CHARACTERS, Incomplete, Invalid
+from me.limbs.whereabouts import Gateway
 
 
 class Judge:
@@ -44,12 +45,15 @@ class Judge:
         """
         return self._judge(text, place, lambda shell, text: judge_typed(shell, text, list(map(unmarked, receiver))))
 
-    def remote_of(self, command_lines: Iterable[Sequence[str]]) -> str | None:
+    def gateway(self, command_lines: Iterable[Sequence[str]]) -> Gateway | None:
         """The host or container into which one of these running programs leads."""
         for name, *words in command_lines:
             program = self._knowledge.find(Path(name).name)
             if program and (wrapping := wrappers.find(program, words)) and wrapping.kind != "wraps":
-                return wrapping.args.operands[-1] if wrapping.args.operands else program.name
+                inner = " ".join(wrapping.args.rest).split()
+                opens_shell = all(it.startswith("-") or Path(it).name in ("bash", "zsh", "sh") for it in inner)
+                where = wrapping.args.operands[-1] if wrapping.args.operands else program.name
+                return Gateway(where, "ssh" if program.joins else "container", opens_shell)
         return None
 
     def _judge(self, text: str, place: Place, follow: Callable[[Shell, str], object]) -> Verdict:

@@ -1,11 +1,19 @@
 # Makes an interactive bash report to its pane. $1 is the nonce that tells our marks from a program's output.
 __me_nonce=$1
+__me_machine= __me_container=
+[[ -r /etc/machine-id ]] && \builtin read -r __me_machine </etc/machine-id
+[[ -e /.dockerenv || -e /run/.containerenv || ${KUBERNETES_SERVICE_HOST-} ]] && __me_container=$HOSTNAME
+__me_tty='\l'
+__me_tty=pts/${__me_tty@P}
 
 function __me_report {
     \builtin local status=$? statuses="${PIPESTATUS[*]}" -
     \builtin set +xeu
-    \builtin local jobs='\j'
+    \builtin local jobs='\j' user='\u' repo=$PWD
+    while [[ $repo == /* && ! -e $repo/.git ]]; do repo=${repo%/*}; done
     {
+        \builtin printf '\e]133;L;%s;%s\x1f%s\x1f%s\x1f%s\x1f%s\x1f%s\a' \
+            "$__me_nonce" "$HOSTNAME" "${user@P}" "$__me_machine" "$__me_container" "$__me_tty" "${repo//[[:cntrl:]]/?}"
         \builtin printf '\e]133;V;%s;' "$__me_nonce"
         \builtin export -p
         \builtin printf '\a\e]133;D;%s;%s;%s;%s;%s\a' \

@@ -1,11 +1,17 @@
 # Makes an interactive zsh report to its pane. $1 is the nonce that tells our marks from a program's output.
 typeset -g __me_nonce=$1
+__me_machine= __me_container=
+[[ -r /etc/machine-id ]] && \builtin read -r __me_machine </etc/machine-id
+[[ -e /.dockerenv || -e /run/.containerenv || -n ${KUBERNETES_SERVICE_HOST-} ]] && __me_container=$HOST
 
 function __me_report {
     \builtin local result=$? results=${(j:,:)pipestatus}
     \builtin emulate -L zsh -o no_xtrace
-    \builtin local name
+    \builtin local name repo=$PWD
+    while [[ $repo == /* && ! -e $repo/.git ]]; do repo=${repo%/*}; done
     {
+        \builtin printf '\e]133;L;%s;%s\x1f%s\x1f%s\x1f%s\x1f%s\x1f%s\a' \
+            $__me_nonce "$HOST" "$USERNAME" "$__me_machine" "$__me_container" "${TTY#/dev/}" "${repo//[[:cntrl:]]/?}"
         \builtin printf '\e]133;V;%s;' $__me_nonce
         for name in ${(k)parameters[(R)scalar*export*]}; \builtin print -r -- "export $name=${(qqqq)${(P)name}}"
         \builtin printf '\a\e]133;D;%s;%s;%s;%s;%s\a' $__me_nonce $result "$results" ${#jobstates} "${PWD//[[:cntrl:]]/?}"
