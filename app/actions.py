@@ -40,6 +40,7 @@ ACTS = (
     Act("held", None, "held actions", "Go through what was held while you were away"),
     Act("grant", None, "grant access", "Widen this workspace's sandbox; alone, list what lasts", takes="[WHAT]"),
     Act("revoke", None, "revoke", "Take back a grant or an always-allowed rule", takes="WHAT"),
+    Act("trust", None, "rate a host", "Trust a host or container: low, medium or high", takes="HOST LEVEL"),
     Act("goal", None, "add a goal", "Add a goal to the working set", takes="TEXT"),
     Act("memory", None, "memory", "Search, read, edit and forget memories", takes="[QUERY]"),
     Act("sleep", None, "sleep", "Consolidate memory now"),
