@@ -67,6 +67,11 @@ class Access:
         click.echo("\x1b[K" * live, nl=False, err=True)
         self.mention(state["caveat"])
 
+    @property
+    def patience(self) -> float:
+        """For a helper that has to start again midway, unless search is known to be by keyword anyway."""
+        return 0 if self._mentioned else SEARCH_WAITS_SECONDS
+
     def mention(self, caveat: str) -> None:
         """The first one only, however many queries follow."""
         if caveat and not self._mentioned:

@@ -49,7 +49,7 @@ def search(query: tuple[str, ...], kind: str, limit: int, as_json: bool, agent: 
             hits: list[Hit] = []
             if line and (searchable := searchable or access.layout.has_memories()):
                 hits, caveat = await access.index.search(
-                    line, limit, kind=kind, workspace=str(access.workspace), patience=4
+                    line, limit, kind=kind, workspace=str(access.workspace), patience=access.patience
                 )
                 access.mention(caveat)
             if as_json:
