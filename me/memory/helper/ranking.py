@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -26,7 +27,7 @@ WEIGHTS = {
 NEIGHBOURS = {-2: 0.8, -1: 1.0, 1: 0.8, 2: 0.6}
 """How much a word counts when it is found this many places later in the episode."""
 CANDIDATES = 40
-MOST_POSTINGS = 6_000
+MOST_POSTINGS = 4_000
 """Ranking by keyword takes time for each match, so the commonest words do not nominate. They still score."""
 LONGEST_QUERY, MOST_TERMS, MOST_EXPANDED = 4_000, 48, 16
 SYNONYMS, UNRELATED = 12, 0.4
@@ -47,7 +48,11 @@ class Scored:
 
     @property
     def score(self) -> float:
-        return sum(self.why.values())
+        return self._weighed + sum(self.more.values())
+
+    @cached_property
+    def _weighed(self) -> float:
+        return sum(WEIGHTS[name] * value for name, value in self.signals.items())
 
     @property
     def fit(self) -> float:
@@ -74,7 +79,7 @@ class Search:
             known, vectors = shelf.words()
             if known and self._stems:
                 asked = parts[0].embed([words[stem] for stem in self._stems[:MOST_EXPANDED]])
-                self._expand(known, asked @ vectors.T)
+                self._expand(known, (vectors @ asked.T).T)
         for n, stem in enumerate(self._stems):
             self._stands_for[stem][n] = 1.0
 

@@ -97,9 +97,11 @@ class Recall:
         hits: list[Hit] = []
         seen: set[object] = set()
         for it in sorted(found, key=lambda it: -it.score):
+            if len(hits) == limit:
+                break
             row, entry = it.row, it.row.entry
             marks = {(row.file, row.id), wording.signature(row.text)}
-            if marks & seen or len(hits) == limit:
+            if marks & seen:
                 continue
             seen |= marks
             axes = {

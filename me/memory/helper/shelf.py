@@ -24,7 +24,8 @@ Vectors = NDArray[np.float32]
 DIMENSIONS = 384
 VERSION = 1
 """Raise it when the schema or the reading of text changes, and every shelf is rebuilt."""
-MOST_WORDS = 20_000
+MOST_WORDS = 8_000
+"""Queries are expanded to the commonest only, since each costs time in every search."""
 COLUMNS = "row, file, id, kind, episode, position, moment, stems, text, details, vector"
 AMONG = "IN (SELECT value FROM json_each(?))"
 
