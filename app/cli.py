@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from me.app.commands.agents import agents
+from me.app.commands.body import body
 from me.app.commands.gate import gate
 from me.app.commands.held import held
 from me.app.commands.permissions import permissions
@@ -15,7 +16,7 @@ from me.app.flags import launch_flags, launch_options, reports_problems
 HELP = {"help_option_names": ["-h", "--help"]}
 
 
-@click.group(commands=[run, agents, gate, held, permissions, undo, redo, diff], context_settings=HELP)
+@click.group(commands=[run, agents, body, gate, held, permissions, undo, redo, diff], context_settings=HELP)
 @click.version_option(package_name="me-tui")
 def me() -> None:
     """The agent you can leave alone with a terminal. `me-tui` opens its cockpit."""

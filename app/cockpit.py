@@ -12,6 +12,7 @@ from textual.containers import Container, Vertical
 
 from me.app.actions import BY_NAME, TAKEOVER_KEY, Moment, hints
 from me.app.controls import Controls
+from me.app.dialog import Dialog
 from me.errors import Problem
 from me.kernel.events import Answered, Asked, Choice, Event, Notice, RunEnded, Status
 from me.kernel.intents import Answer, Intent, Say
@@ -101,6 +102,9 @@ class Cockpit(App[str | None]):
         return self.focused is self.terminal and self.terminal.held
 
     async def on_event(self, event: events.Event) -> None:
+        is_text = isinstance(event, events.Paste) or (isinstance(event, events.Key) and event.is_printable)
+        if is_text and self.terminal.wants_password and self.focused is self.prompt and not self.prompt.text:
+            self.controls.action_takeover()  # what is typed now is most likely the password
         hands_back = isinstance(event, events.Key) and event.key == TAKEOVER_KEY
         if isinstance(event, events.Key | events.Paste) and not (event.is_forwarded or hands_back) and self.in_terminal:
             self.terminal.forward(event)
@@ -118,6 +122,12 @@ class Cockpit(App[str | None]):
 
     async def on_prompt_submitted(self, message: Prompt.Submitted) -> None:
         self.transcript.follow()
+        if self.question.take(message.text, message.begun_at):
+            return
+        if self.terminal.wants_password:
+            self.tell(f"Not sent, in case it was the password. Press {TAKEOVER_KEY} to type that, or esc to interrupt.")
+            return
+        self.prompt.remember(message.text)
         if not await self.controls.slash(message.text):
             self.send(Say(message.text))
 
@@ -127,16 +137,15 @@ class Cockpit(App[str | None]):
         else:
             self.send(message.intent)
 
-    def on_question_changed(self, message: Question.Changed) -> None:
-        """It takes the focus only from an operator who is not typing."""
+    def on_question_changed(self) -> None:
         main = self.screen_stack[0]
-        if message.armed and not self.in_terminal and not self.prompt.text:
-            main.set_focus(self.question)
-        elif not message.armed:
-            if self.question.has_focus_within and not self.question.asked:
-                main.set_focus(self.prompt)
-            self.question.display = self.question.asked is not None
+        if self.question.has_focus_within and not self.question.asked:
+            main.set_focus(self.prompt)
+        self.question.display = self.question.asked is not None
         main.set_class(self.question.asked is not None, "-asking")
+
+    def on_sidebar_wants_text(self, message: Sidebar.WantsText) -> None:
+        self.controls.ask_text(message.edit)
 
     def on_descendant_focus(self) -> None:
         self.update_hints()
@@ -246,6 +255,8 @@ class Cockpit(App[str | None]):
         for event in events:
             for panel in (self.header, self.transcript, self.question, self.prompt, self.terminal, self.sidebar):
                 panel.show(event)
+            if isinstance(self.screen, Dialog):
+                self.screen.show(event)
             if isinstance(event, Status):
                 self.status = event
             elif isinstance(event, Asked) or (isinstance(event, Notice) and event.level == "attention"):

@@ -1,9 +1,9 @@
 """What each entry of the action table does."""
 
-import asyncio
 import inspect
 import re
 import time
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,22 @@ from textual.binding import Binding, BindingType
 from me.app.actions import ACTS, BY_NAME
 from me.app.safety_controls import SafetyControls
 from me.errors import Problem
-from me.kernel.intents import ClosePane, HandBack, Interrupt, NewConversation, OpenPane, Pause, StepOnce, TakeOver
+from me.kernel.intents import (
+    AddSensor,
+    ClosePane,
+    HandBack,
+    Intent,
+    Interrupt,
+    NewConversation,
+    OpenPane,
+    Pause,
+    PutGoal,
+    ReleaseReflex,
+    SetFocus,
+    StepOnce,
+    TakeOver,
+)
+from me.widgets.sections.section import Edit
 
 if TYPE_CHECKING:
     from me.app.cockpit import Cockpit
@@ -117,14 +132,45 @@ class Controls:
         self._app.transcript.unfold_all()
 
     def action_sidebar(self) -> None:
-        self._app.screen.toggle_class("-sidebar-flipped")
+        app = self._app
+        leaving = app.sidebar.has_focus
+        if leaving or not app.sidebar.display:
+            app.screen.toggle_class("-sidebar-flipped")
+        app.screen.set_focus(app.prompt if leaving else app.sidebar)
 
-    async def action_goal(self, text: str = "") -> None:
-        if not text:
-            self._app.prompt.put("/goal ")
-            return
-        await asyncio.to_thread(self._app.loaded_agent.directory.working_set.update, lambda it: it.goals.append(text))
-        self._app.notify("Goal added.", timeout=2)
+    def action_goal(self, text: str = "") -> None:
+        self._send_or_ask("goal", text, PutGoal)
+
+    def action_focus(self, text: str = "") -> None:
+        self._send_or_ask("focus", text, SetFocus)
+
+    def action_sensor(self, source: str = "") -> None:
+        self._send_or_ask("sensor", source, AddSensor)
+
+    def action_release(self, name: str = "") -> None:
+        self._app.send(ReleaseReflex(name.strip()))
+
+    def action_body(self) -> None:
+        from me.app.body_view import BodyView
+
+        self._app.push_screen(BodyView(self._app.loaded_agent.directory))
+
+    def ask_text(self, edit: Edit) -> None:
+        from me.app.ask_text import AskText
+
+        def answered(text: str | None) -> None:
+            if text or (text is not None and edit.may_be_empty):
+                self._app.send(edit.intent(text))
+
+        self._app.push_screen(AskText(edit.question, edit.text), answered)
+
+    def _send_or_ask(self, name: str, text: str, intent: Callable[[str], Intent]) -> None:
+        if text:
+            self._app.send(intent(text))
+        else:
+            self.ask_text(Edit(BY_NAME[name].help, intent))
+        if not self._app.sidebar.display and text:
+            self._app.notify("Saved. f6 shows it.", timeout=2)
 
     def action_new(self) -> None:
         self._app.send(NewConversation())
@@ -170,12 +216,11 @@ class Controls:
 
     def _turn_page(self, direction: int) -> None:
         app = self._app
-        panel = next((it for it in (app.terminal, app.question) if it.has_focus), app.transcript)
+        panel = app.terminal if app.terminal.has_focus else app.question if app.question.overflows else app.transcript
         panel.turn_page(direction)
 
     def _give_keys(self) -> None:
         app = self._app
-        waiting = app.question if app.question.asked and not app.prompt.text else app.prompt
         app.terminal.held_changed()
-        app.screen.set_focus(app.terminal if app.terminal.held else waiting)
+        app.screen.set_focus(app.terminal if app.terminal.held else app.prompt)
         app.update_hints()

@@ -7,7 +7,7 @@ import sys
 from me.assembly import Agent
 from me.errors import Problem
 from me.kernel.actions import Call
-from me.kernel.events import Event, Notice, RunEnded, ToolFinished, ToolStarted, to_json
+from me.kernel.events import Event, Notice, RunEnded, Spoke, ToolFinished, ToolStarted, to_json
 from me.kernel.intents import Interrupt, Say
 from me.options import Options
 from me.store.agent import AgentBusy
@@ -31,7 +31,13 @@ def run_headless(options: Options, task: str, *, as_json: bool) -> int:
 
 
 async def _work(agent: Agent, task: str, as_json: bool) -> RunEnded:
+    spoken_elsewhere: list[Spoke] = []
+
     def show(event: Event) -> None:
+        if isinstance(event, Spoke) and not event.also_in_response:
+            spoken_elsewhere[:] = [event]
+        if not as_json and isinstance(event, RunEnded) and any(it.text == event.text for it in spoken_elsewhere):
+            event = Notice("mouth", f"The answer went to {spoken_elsewhere[0].target}.")
         try:
             (_print_json if as_json else _print_progress)(event)
         except OSError:  # the reader has left

@@ -1,44 +1,25 @@
-"""Puts an agent together, and runs it. The cockpit and `me run` differ only in who listens and who answers."""
+"""Joins an agent's anatomy to a kernel and a model, and runs it.
+
+The cockpit and `me run` differ only in who listens and who answers.
+"""
 
 import asyncio
 import dataclasses
-import functools
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from me.body.frustration import Frustration
-from me.body.horizon import Horizon
-from me.body.surroundings import Surroundings
-from me.body.working_set import Working
-from me.boundary.approvals import Approvals
-from me.boundary.assessor import Assessor
-from me.boundary.checkpointing import Checkpointing
-from me.boundary.checkpoints import open_checkpoints
-from me.boundary.confinement import Confinement
-from me.boundary.decisions import Decisions
-from me.boundary.gate import Gate
-from me.boundary.judge.judge import Judge
-from me.boundary.posture import PostureKeeper
-from me.boundary.secrecy import Secrecy
-from me.boundary.secrets import Masker
+from me.anatomy import Anatomy
 from me.cortex.cortex import Cortex
 from me.cortex.endpoint import Endpoint, choose_endpoint
 from me.cortex.link import Link
 from me.errors import Problem
 from me.kernel.events import Bus, Event, Notice, RunEnded
-from me.kernel.faculty import Faculty
 from me.kernel.intents import Intent, Interrupt, NewConversation, Say
-from me.kernel.ledger import Ledger
 from me.kernel.loop import Kernel
 from me.kernel.operator import Operator
 from me.kernel.recorder import Recorder, retell
 from me.kernel.toolbox import Toolbox
-from me.limbs.files import Files
-from me.limbs.launch import find_shell, launch_plain
-from me.limbs.panes import Panes
-from me.limbs.screen.engines import open_screen
-from me.limbs.terminals import Terminals
 from me.options import Mode, Options
 from me.store.home import Home
 
@@ -52,62 +33,16 @@ class Agent:
         self.options = options
         self._saved_model_only = options.home is not None
         self.home = Home(options.home)
-        workspace, settings = options.workspace, self.home.settings.checked()
-        shell = find_shell(settings.shell)
+        self.home.settings.checked()
         self.directory = directory = self.home.open(options.workspace, options.agent)
         directory.config.checked()
         self.bus = Bus()
         emit = self.bus.emit
         self.operator = operator = Operator(emit, present=operator_present)
         self.link = Link(self.endpoint, self.home.settings, operator, emit)
-        masker, judge = Masker(), Judge([self.home.path / "programs"])
-        self.confinement = confinement = Confinement(self.home, workspace, shell, self.mode, masker)
-        self.checkpoints = checkpoints = open_checkpoints(self.home, workspace)
-        self.panes = panes = Panes(
-            workspace,
-            confinement.launch,
-            functools.partial(launch_plain, shell),
-            functools.partial(open_screen, engine=settings.screen_engine),
-            judge.gateway,
-            emit,
-            self._wake,
-        )
-        ledger = Ledger()
-        assessor = Assessor(judge, confinement, checkpoints, self.mode)
-        approvals = Approvals(confinement.permissions, directory.inbox, operator, emit)
-        decisions = Decisions(directory.path / "decisions.jsonl")
-        secrecy = Secrecy(masker, confinement, panes, workspace)
-        gate = Gate(
-            directory.path,
-            self.mode,
-            panes,
-            assessor,
-            confinement,
-            checkpoints,
-            decisions,
-            approvals,
-            secrecy.censor,
-            lambda effect, assessment: [],
-            emit,
-        )
-        posture = PostureKeeper(directory.path, self.mode, panes, assessor, confinement, checkpoints, approvals, emit)
-
-        faculties: list[Faculty] = [
-            Surroundings(workspace),
-            Horizon(options.max_steps, self._max_cost, lambda: self.link.cost, operator),
-            Working(directory.working_set, ledger, panes.open_loops, emit),
-            panes,
-            Terminals(panes, operator, emit, secrecy.to_unset),
-            Files(workspace, gate.check_visible, panes.gateway),
-            secrecy,
-            decisions,
-            approvals,
-            gate,
-            Checkpointing(checkpoints, directory.id, panes, operator, emit),
-            posture,
-            Frustration(ledger),
-        ]
-
+        parts = Anatomy(options, self.home, directory, operator, self.mode, lambda: self.link.cost, self._wake, emit)
+        self.panes, self.confinement, self.checkpoints = parts.panes, parts.confinement, parts.checkpoints
+        self._chores, faculties, ledger = parts.chores, parts.faculties, parts.ledger
         toolbox = Toolbox(faculties)
         self._faculties = [*faculties, toolbox]
         self._cortex = Cortex(directory.conversations, self.link, toolbox.listed, emit)
@@ -151,6 +86,7 @@ class Agent:
                 for task in tasks:
                     task.cancel()
                 await asyncio.gather(*tasks, return_exceptions=True)
+            await self._chores.done()
             await self.link.close()
             await asyncio.to_thread(self._save)
 
@@ -200,9 +136,6 @@ class Agent:
         """News wakes an agent that had finished, never one that was stopped."""
         if not self._run and self._last and self._last.ending == "done":
             self.operator.wake()
-
-    def _max_cost(self) -> float:
-        return self.options.max_cost or self.directory.config.value.max_cost
 
     def _save(self) -> None:
         self._cortex.leave()

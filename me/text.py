@@ -3,6 +3,23 @@
 import re
 
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+FILLER = {
+    "the",
+    "and",
+    "for",
+    "with",
+    "that",
+    "thi",
+    "from",
+    "what",
+    "when",
+    "are",
+    "not",
+    "you",
+    "your",
+    "all",
+    "into",
+}
 
 
 def clip(text: str, most: int) -> str:
@@ -24,3 +41,15 @@ def visible(text: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def stems(text: str) -> set[str]:
+    """The words of a text, cut so short that their forms match."""
+    return {word.removesuffix("s")[:5] for word in re.findall(r"[^\W_]{3,}", text.lower())} - FILLER
+
+
+def ago(seconds: float) -> str:
+    for size, unit in ((86_400, "d"), (3_600, "h"), (60, "min")):
+        if seconds >= size:
+            return f"{seconds // size:.0f} {unit}"
+    return f"{max(seconds, 0):.0f} s"

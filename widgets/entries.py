@@ -52,8 +52,11 @@ class Words(Entry):
 @dataclass(eq=False)
 class Prose(Entry):
     text: str = ""
+    spoken_to: str = ""
 
     def draw(self, width: int) -> list[Strip]:
+        if self.spoken_to and not self.unfolded:
+            return Remark("·", f"mouth: said to {self.spoken_to}; click to read", palette().muted).draw(width)
         return [Strip([]), *markdown(self.text, width), Strip([])] if self.text.strip() else []
 
 

@@ -82,7 +82,11 @@ class HeaderLine(Widget):
         cwd = Path(self._cwd)
         place = visible(str("~" / cwd.relative_to(Path.home()) if cwd.is_relative_to(Path.home()) else cwd))
         place = hosted if len(hosted := f"{socket.gethostname().split('.')[0]}:{place}") <= room else place
-        place = visible(self._posture.remote) if self._posture and self._posture.remote else place
+        place = (
+            visible(f"{self._posture.remote}:{cwd}")[: max(room, 1)]
+            if self._posture and self._posture.remote
+            else place
+        )
         left.append(place if len(place) <= room else "…" + place[len(place) - max(room, 1) + 1 :], colours.muted)
         left.align("left", max(width - right.cell_len - 1, 0))
         return left + right

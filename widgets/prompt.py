@@ -23,6 +23,7 @@ class Prompt(TextArea):
     @dataclass
     class Submitted(Message):
         text: str
+        begun_at: float
 
     def __init__(self, slash_commands: Iterable[str]) -> None:
         super().__init__(placeholder="Ask me anything", highlight_cursor_line=False, classes="panel")
@@ -31,6 +32,7 @@ class Prompt(TextArea):
         self._slash_commands = list(slash_commands)
         self._recalled = 0
         self._unsent = ""
+        self._begun_at = 0.0
         self._activity = ""
 
     def show(self, event: Event) -> None:
@@ -42,6 +44,10 @@ class Prompt(TextArea):
                 self._activity = activity
                 self.border_title = Text(activity)
 
+    def remember(self, text: str) -> None:
+        if self.past[-1:] != [text]:
+            self.past.append(text)
+
     def put(self, text: str) -> None:
         self.text = text
         self.move_cursor(self.document.end)
@@ -52,6 +58,7 @@ class Prompt(TextArea):
         self.suggestion = next(matches, "")[len(typed) - 1 :] if len(typed) > 1 else ""
 
     async def _on_key(self, event: events.Key) -> None:
+        self._begun_at = self._begun_at if self.text else event.time
         on_first_row = self.navigator.is_first_wrapped_line(self.cursor_location)
         on_last_row = self.navigator.is_last_wrapped_line(self.cursor_location)
         if event.key == "enter" and self.text.endswith("\\"):
@@ -73,11 +80,9 @@ class Prompt(TextArea):
 
     def _submit(self, text: str) -> None:
         if text.strip():
-            if self.past[-1:] != [text]:
-                self.past.append(text)
             self._recalled = 0
             self.clear()
-            self.post_message(self.Submitted(text.strip()))
+            self.post_message(self.Submitted(text.strip(), self._begun_at))
 
     def _recall(self, further: int) -> None:
         if not self._recalled:

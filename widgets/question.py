@@ -1,7 +1,6 @@
 """A question to the operator, such as an approval."""
 
 import time
-from dataclasses import dataclass
 
 from rich.text import Text
 from textual import events
@@ -20,14 +19,14 @@ from me.widgets.prose import diff_text
 
 ARMS_AFTER = 0.4
 """Seconds for which it takes no key: one that was on its way cannot have been meant for it."""
+WORDS = {"y": "yes", "n": "no"}
 
 
 class Question(Widget, can_focus=True):
-    @dataclass
-    class Changed(Message):
-        """It has begun to take keys, or it has gone."""
+    """It never takes the focus: a single key could then be the start of a message that was meant to steer."""
 
-        armed: bool
+    class Changed(Message):
+        pass
 
     def __init__(self) -> None:
         super().__init__(classes="panel")
@@ -54,7 +53,18 @@ class Question(Widget, can_focus=True):
             self.asked = first
             if first:
                 self._open(first)
-            self.post_message(self.Changed(armed=False))
+            self.post_message(self.Changed())
+
+    def take(self, typed: str, begun_at: float) -> bool:
+        """Whether a line from the prompt answers it: a choice's key or word, begun after the question could be read."""
+        word, _, reason = typed.partition(" ")
+        word = word.lower().rstrip(",.:!")
+        for choice in self.asked.choices if self.asked and begun_at >= self._shown_at + ARMS_AFTER else ():
+            if word in (choice.key, choice.name, WORDS.get(choice.key)) and (choice.takes_reason or not reason):
+                assert self.asked
+                self.post_message(Intended(Answer(self.asked.id, choice.name, reason.strip())))
+                return True
+        return False
 
     def on_key(self, event: events.Key) -> None:
         if not self.asked or self._needs_reason:
@@ -64,6 +74,10 @@ class Question(Widget, can_focus=True):
             details.scroll_relative(y=-3 if event.key == "up" else 3, animate=False)
         elif event.time >= self._shown_at + ARMS_AFTER:
             self._choose(event.character or "")
+
+    @property
+    def overflows(self) -> bool:
+        return bool(self.asked and self.query_one(VerticalScroll).max_scroll_y)
 
     def turn_page(self, direction: int) -> None:
         details = self.query_one(VerticalScroll)
@@ -87,7 +101,7 @@ class Question(Widget, can_focus=True):
         self.border_subtitle = "press a key"
 
     def on_blur(self) -> None:
-        self.border_subtitle = "" if self._needs_reason else "tab to answer"
+        self.border_subtitle = "" if self._needs_reason else self._how
 
     def _open(self, asked: Asked) -> None:
         colours = palette()
@@ -103,11 +117,16 @@ class Question(Widget, can_focus=True):
         self.display, self.border_subtitle = True, ""
         self.set_timer(ARMS_AFTER, lambda: self._arm(asked))
 
+    @property
+    def _how(self) -> str:
+        with_reason = next((it.key for it in self.asked.choices if it.takes_reason), None) if self.asked else None
+        more = " · page down for more" if self.overflows else f" · {with_reason} takes a reason" * bool(with_reason)
+        return f"type its key, then enter{more}"
+
     def _arm(self, asked: Asked) -> None:
         if self.asked is asked:
             self._offer(asked, palette().warning)
-            self.border_subtitle = "press a key" if self.has_focus else "tab to answer"
-            self.post_message(self.Changed(armed=True))
+            self.border_subtitle = "press a key" if self.has_focus else self._how
 
     def _offer(self, asked: Asked, colour: str) -> None:
         offers = [Text.assemble((f"[{it.key}]\xa0", f"bold {colour}"), visible(it.label)) for it in asked.choices]

@@ -48,6 +48,10 @@ class Terminal(Selectable, can_focus=True):
     def held(self) -> bool:
         return bool(self.pane and self.pane.held_by_operator)
 
+    @property
+    def wants_password(self) -> bool:
+        return bool(self.pane and self.pane.needs_operator and not self.held)
+
     def attach(self, panes: "Panes") -> None:
         self._panes = panes
         self._fit()

@@ -13,6 +13,7 @@ from me.kernel.events import (
     Notice,
     Replied,
     RunEnded,
+    Spoke,
     Status,
     Streamed,
     ToolFinished,
@@ -61,6 +62,11 @@ class Transcript(Selectable, can_focus=True):
             case ToolFinished() if self._tool:
                 self._tool.end = event
                 self._tool.changed()
+            case Spoke(text, target, also_in_response=False):
+                for said in self._entries[-50:]:
+                    if isinstance(said, Prose) and said.text == text and not said.spoken_to:
+                        said.spoken_to = target
+                        said.changed()
             case Notice(layer, text, level):
                 self._add(
                     Remark(

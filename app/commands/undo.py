@@ -11,7 +11,7 @@ from me.app.flags import agent_flag, agent_here, reports_problems
 from me.text import visible
 
 step_argument = click.argument("step", type=click.IntRange(min=1), required=False)
-yes_flag = click.option("--yes", "-y", is_flag=True, help="Do not ask. Files that you changed since stay as they are.")
+yes_flag = click.option("--yes", "-y", is_flag=True, help="Do not ask. A file in conflict stays as it is.")
 skip_flag = click.option("--skip", multiple=True, metavar="PATH", help="Leave this path, as the preview spells it.")
 
 

@@ -1,40 +1,100 @@
-"""The limits of one request: its steps and its cost."""
+"""The limits of one request: its steps, its time and its cost, and the room left in the context."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
 
-from me.kernel.events import Asked, Choice
-from me.kernel.faculty import Advice, Faculty, Progress, Stop
+from me.kernel.events import Asked, Choice, Event, Metered
+from me.kernel.faculty import Advice, Faculty, Percept, Progress, Stop
 from me.kernel.operator import Operator
+from me.options import Options
+from me.store.document import Document
+from me.store.schemas import Config
 from me.text import counted
+
+FINAL_STRETCH = 0.8
+CROWDED = 0.75
 
 
 class Horizon(Faculty):
     def __init__(
-        self, max_steps: int | None, max_cost: Callable[[], float], spent: Callable[[], float], operator: Operator
+        self,
+        options: Options,
+        config: Document[Config],
+        spent: Callable[[], float],
+        summary: Callable[[], str],
+        operator: Operator,
     ) -> None:
-        self._max_steps = max_steps
-        self._max_cost = max_cost
+        self._options = options
+        self._config = config
         self._spent = spent
+        self._summary = summary
         self._operator = operator
-        self._spent_before = 0.0
+        self._began = self._spent_before = self._context = 0.0
         self._budgets = 1
         self._taken = 0
+
+    @property
+    def _max_steps(self) -> int | None:
+        return self._options.max_steps or self._config.value.max_steps
+
+    @property
+    def _max_cost(self) -> float:
+        return self._options.max_cost or self._config.value.max_cost
 
     async def before_step(self, progress: Progress) -> None:
         self._taken = progress.step - progress.first_step
         if self._taken == 0:
-            self._spent_before, self._budgets = self._spent(), 1
-        if self._max_steps is not None and self._taken >= self._max_steps:
-            raise Stop(f"Stopped after {counted(self._taken, 'step')}, the limit set with --max-steps.")
-        cost, budget = self._spent() - self._spent_before, self._max_cost()
-        if cost >= budget * self._budgets:
+            self._began, self._spent_before, self._budgets = time.monotonic(), self._spent(), 1
+        used = self._used()
+        if used.get("steps", 0) >= 1:
+            raise self._stop(f"Stopped after {counted(self._taken, 'step')}, the limit. --max-steps sets another.")
+        if used.get("time", 0) >= 1:
+            raise self._stop(
+                f"Stopped after {self._config.value.max_minutes:g} minutes, the max_minutes in config.json."
+            )
+        if used["cost"] >= 1:
+            cost, budget = self._spent() - self._spent_before, self._max_cost
             choices = (Choice("y", "yes", f"allow ${budget:.2f} more"), Choice("n", "no", "stop"))
             answer = await self._operator.ask(Asked("", f"This request has cost ${cost:.2f}. Go on?", choices))
             if answer is None or answer.choice == "no":
-                raise Stop(f"Stopped at ${cost:.2f}, past the limit of ${budget:.2f}. --max-cost sets another.")
+                raise self._stop(f"Stopped at ${cost:.2f}, past the limit of ${budget:.2f}. --max-cost sets another.")
             self._budgets = int(cost / budget) + 1
 
+    def follow(self, event: Event) -> None:
+        if isinstance(event, Metered):
+            self._context = event.context_used / event.context_size
+
+    def forget(self) -> None:
+        self._context = 0.0
+
+    def perceive(self) -> Iterable[Percept]:
+        """In tenths, so that it changes seldom."""
+        used, steps = self._used() | {"context": self._context}, self._max_steps
+        limits = {
+            "steps": f"{steps} steps",
+            "time": f"{self._config.value.max_minutes or 0:g} minutes",
+            "cost": f"${self._max_cost * self._budgets:g}",
+            "context": "the context, which is compacted when full",
+        }
+        parts = [f"{int(share * 10) * 10}% of {limits[name]}" for name, share in used.items()]
+        near = ". Final stretch" + (f": {counted(steps - self._taken, 'step')} left" if steps else "")
+        yield Percept("horizon", f"used {', '.join(parts)}{near * (max(self._used().values()) >= FINAL_STRETCH)}")
+
     def advise(self) -> Advice | None:
-        if self._max_steps is not None and self._taken > 1 and self._taken == self._max_steps - 1:
+        used = self._used()
+        if self._max_steps and self._taken > 1 and self._taken == self._max_steps - 1:
             return Advice("horizon", "This is your last step. Say what is done and what is left.", urgency=9)
+        if (nearest := max(used, key=used.__getitem__)) and used[nearest] >= FINAL_STRETCH:
+            return Advice("horizon", f"The limit on {nearest} is near. Wrap up: finish what is open, and report.", 7)
+        if self._context >= CROWDED:
+            return Advice("horizon", "The context will soon be compacted. Put your open tasks in the working set.", 3)
         return None
+
+    def _used(self) -> dict[str, float]:
+        minutes, steps = self._config.value.max_minutes, self._max_steps
+        used = {"steps": self._taken / steps} if steps else {}
+        used |= {"time": (time.monotonic() - self._began) / 60 / minutes} if minutes else {}
+        return used | {"cost": (self._spent() - self._spent_before) / (self._max_cost * self._budgets)}
+
+    def _stop(self, why: str) -> Stop:
+        return Stop(f"{why}\n{self._summary()}".strip())

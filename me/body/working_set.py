@@ -1,72 +1,208 @@
-"""What the agent is after, and what it has under way."""
+"""What the agent is after, what it has under way, and what it has given up."""
 
 import asyncio
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from datetime import UTC, datetime
+from typing import Annotated
 
+from pydantic import Field
+
+from me.body.staged import Staged
+from me.boundary.losses import some_of
+from me.errors import Problem
 from me.kernel.actions import Result
-from me.kernel.events import Emit, Event, Notice, PanesChanged, StepEnded, WorkingSetChanged
-from me.kernel.faculty import Faculty, Percept
-from me.kernel.ledger import Ledger
+from me.kernel.chores import Chores
+from me.kernel.events import Emit, Event, PanesChanged, Posture, WorkingSetChanged
+from me.kernel.faculty import Faculty, Percept, Progress
+from me.kernel.intents import CloseGoal, Intent, MoveGoal, PutGoal, SetFocus
+from me.kernel.ledger import Ledger, Outcome
 from me.kernel.tools import Tool
-from me.store.document import Document
-from me.store.schemas import WorkingSet
-from me.store.watch import watch_folders
+from me.limbs.panes import Panes
+from me.store.agent import AgentDirectory
+from me.store.body_schemas import AbandonedGoal, Focus, WorkingSet
+from me.text import counted, one_line
 
 LAST_ACTIONS = 5
+ABANDONED_SHOWN = 3
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 class Working(Faculty):
-    """Goals and tasks live in `working_set.json`, which anyone may edit. The rest is what happened."""
+    """Goals, tasks and focus are in files that anyone may edit. Open loops and last actions are what happened."""
 
     def __init__(
-        self, file: Document[WorkingSet], ledger: Ledger, open_loops: Callable[[], list[str]], emit: Emit
+        self, agent: AgentDirectory, ledger: Ledger, panes: Panes, staged: Staged, chores: Chores, emit: Emit
     ) -> None:
-        self._file = file
-        self._ledger = ledger
-        self._open_loops = open_loops
+        self._agent = agent
+        self._panes = panes
+        self._staged = staged
+        self._chores = chores
         self._emit = emit
-        self._shown: WorkingSetChanged | None = None
-        self._problem: str | None = None
-        self._tools = (Tool(self.update_working_set),)
+        self._actions = deque(
+            map(str, agent.steps.state().get("working_set", {}).get("last_actions", ())), LAST_ACTIONS
+        )
+        self._failures: dict[str, int] = {}
+        self._shown = WorkingSetChanged()
+        self._tools = (Tool(self.update_working_set), Tool(self.close_goal), Tool(self.set_focus))
+        ledger.listeners.append(self._note)
 
     def tools(self) -> Sequence[Tool]:
         return self._tools
 
-    async def update_working_set(self, goals: list[str] | None = None, active_tasks: list[str] | None = None) -> Result:
-        """Replace your list of goals, or your plan of tasks still to do. The operator sees both, and they survive
-        compaction and restarts. Worth it for long work."""
+    async def update_working_set(
+        self,
+        goals: Annotated[list[str] | None, Field(description="Added to those that there are")] = None,
+        active_tasks: Annotated[list[str] | None, Field(description="Replaces your plan: what is still to do")] = None,
+        pending_decisions: Annotated[list[str] | None, Field(description="Replaces the open questions")] = None,
+    ) -> Result:
+        """Note goals, your plan of tasks, or open questions. The operator sees them, and they survive compaction and
+        restarts. Worth it for long work."""
 
-        def change(working_set: WorkingSet) -> None:
-            working_set.goals = working_set.goals if goals is None else goals
-            working_set.active_tasks = working_set.active_tasks if active_tasks is None else active_tasks
+        def change(it: WorkingSet) -> None:
+            it.goals = list(dict.fromkeys([*it.goals, *(goals or ())]))
+            it.active_tasks = it.active_tasks if active_tasks is None else active_tasks
+            it.pending_decisions = it.pending_decisions if pending_decisions is None else pending_decisions
 
-        await asyncio.to_thread(self._file.update, change)
+        await asyncio.to_thread(self._agent.working_set.update, change)
         return Result("Updated.", summary="updated")
 
+    async def close_goal(
+        self,
+        goal: Annotated[str, Field(description="Its text, or a part that no other goal has")],
+        abandoned_because: Annotated[str | None, Field(description="Leave out when the goal is complete")] = None,
+        could_revisit: bool = True,
+    ) -> Result:
+        """Complete a goal, or abandon it with the reason: blocked, superseded, impossible, out of time."""
+        goals = self._agent.working_set.value.goals
+        found = [goal] if goal in goals else [it for it in goals if goal.casefold() in it.casefold()]
+        if len(found) != 1:
+            raise Problem(f"That names {counted(len(found), 'goal')}. The goals are: {'; '.join(goals) or 'none'}.")
+        await asyncio.to_thread(
+            self._agent.working_set.update, self._closing(found[0], abandoned_because, could_revisit)
+        )
+        return Result("Abandoned." if abandoned_because else "Completed.", summary="closed")
+
+    async def set_focus(self, description: str) -> Result:
+        """Say in a sentence what has your attention now. The operator sees it, and can change it."""
+        await asyncio.to_thread(self._agent.focus.update, _focusing(description, "agent"))
+        return Result("Set.", summary="set")
+
+    def obey(self, intent: Intent) -> None:
+        def put(it: WorkingSet) -> None:
+            assert isinstance(intent, PutGoal)
+            at = it.goals.index(intent.replaces) if intent.replaces in it.goals else len(it.goals)
+            it.goals[at : at + 1] = [intent.text]
+            it.goals = list(dict.fromkeys(it.goals))
+
+        def move(it: WorkingSet) -> None:
+            assert isinstance(intent, MoveGoal)
+            if intent.text in it.goals:
+                at = it.goals.index(intent.text)
+                it.goals.insert(max(at + intent.by, 0), it.goals.pop(at))
+
+        match intent:
+            case SetFocus(text):
+                self._chores.do(lambda: self._agent.focus.update(_focusing(text, "operator")), self.reload)
+            case PutGoal() | MoveGoal():
+                self._edit(put if isinstance(intent, PutGoal) else move)
+            case CloseGoal(text, why):
+                self._edit(self._closing(text, why, could_revisit=True))
+
+    async def before_step(self, progress: Progress) -> None:
+        if self._staged.stale:
+            await asyncio.to_thread(self._staged.refresh)
+
     def perceive(self) -> Iterable[Percept]:
-        value = self._file.value
-        yield Percept("goals", "\n".join(f"- {goal}" for goal in value.goals))
-        yield Percept("tasks", "\n".join(f"- {task}" for task in value.active_tasks))
+        self.reload()
+        state = self._shown
+        yield Percept("focus", state.focus)
+        lists = {
+            "goals": state.goals,
+            "tasks": state.active_tasks,
+            "pending decisions": state.pending_decisions,
+            "open loops": state.open_loops,
+            "abandoned goals": state.abandoned_goals,
+        }
+        for name, items in lists.items():
+            yield Percept(name, "\n".join(f"- {item}" for item in items))
+        # The conversation itself shows them, so only a new one needs these.
+        yield Percept("last actions", "\n".join(state.last_actions) or "none", update="")
 
     def follow(self, event: Event) -> None:
-        if isinstance(event, PanesChanged | StepEnded):
-            self._show()
+        if isinstance(event, PanesChanged | Posture):
+            self.reload()
 
-    async def live(self) -> None:
-        self._show()
-        try:
-            await watch_folders([self._file.path.parent], lambda _: self._show())
-        except (OSError, RuntimeError) as error:
-            self._emit(Notice("body", f"Edits to the agent's files show only at the next step: {error}", "warning"))
+    def open_loops(self) -> list[str]:
+        staged = self._staged.paths
+        return self._panes.open_loops() + [f"staged, not committed: {some_of(staged)}"] * bool(staged)
 
-    def _show(self) -> None:
-        value = self._file.value
-        recent = list(self._ledger.outcomes)[-LAST_ACTIONS:]
-        actions = tuple(f"{'✗' if it.failed else '✓'} {it.call.gist}" for it in recent)
-        state = WorkingSetChanged(tuple(value.goals), tuple(value.active_tasks), tuple(self._open_loops()), actions)
+    def summary(self) -> str:
+        """Of where the work stands, from what happened and with no model."""
+        self.reload()
+        state = self._shown
+        parts = {
+            "Goals": state.goals,
+            "To do": state.active_tasks,
+            "Open": state.open_loops,
+            "Last": state.last_actions,
+        }
+        lines = [f"{name}: {'; '.join(items)}" for name, items in parts.items() if items]
+        return "\n".join([*lines, "`me diff` shows what has changed, and --continue goes on from here."])
+
+    def reload(self) -> None:
+        saved = self._agent.working_set.value
+        held = [f"held: {one_line(it.subject, 60)}" for it in self._agent.inbox.value.actions if not it.allowed]
+        state = WorkingSetChanged(
+            focus=self._agent.focus.value.description,
+            goals=tuple(saved.goals),
+            active_tasks=tuple(saved.active_tasks),
+            pending_decisions=(*saved.pending_decisions, *held[-3:]),
+            open_loops=tuple(self.open_loops()),
+            last_actions=tuple(self._actions),
+            abandoned_goals=tuple(f"{it.goal} ({it.reason})" for it in saved.abandoned_goals[-ABANDONED_SHOWN:]),
+        )
         if state != self._shown:
             self._shown = state
             self._emit(state)
-        if self._file.problem and self._file.problem != self._problem:
-            self._emit(Notice("body", f"{self._file.problem} The last good goals stay in force.", "warning"))
-        self._problem = self._file.problem
+
+    def _edit(self, change: Callable[[WorkingSet], None]) -> None:
+        self._chores.do(lambda: self._agent.working_set.update(change), self.reload)
+
+    def _closing(self, goal: str, why: str | None, could_revisit: bool) -> Callable[[WorkingSet], None]:
+        failures, context = self._failures.pop(goal, 0), "; ".join(self._actions)
+
+        def close(it: WorkingSet) -> None:
+            if goal not in it.goals:
+                return
+            it.goals.remove(goal)
+            if why is None:
+                it.completed_goals.append(goal)
+            else:
+                it.abandoned_goals.append(
+                    AbandonedGoal(
+                        goal=goal,
+                        reason=why,
+                        abandoned_at=now(),
+                        attempt_count=failures,
+                        could_revisit=could_revisit,
+                        context=context,
+                    )
+                )
+
+        return close
+
+    def _note(self, outcome: Outcome, result: Result) -> None:
+        self._actions.append(f"{'✗' if outcome.failed else '✓'} {one_line(outcome.call.gist, 80)}")
+        self._failures = {goal: self._failures.get(goal, 0) + outcome.failed for goal in self._shown.goals}
+        self.reload()
+
+
+def _focusing(description: str, by: str) -> Callable[[Focus], None]:
+    def change(focus: Focus) -> None:
+        focus.description, focus.changed_at, focus.changed_by = description.strip(), now(), by
+
+    return change

@@ -28,8 +28,13 @@ class Approvals(Faculty):
         self._permissions = permissions
         self._inbox = inbox
         self._news: list[str] = []
+        self.refusals_in_a_row = 0
         self._operator = operator
         self._emit = emit
+
+    @property
+    def attended(self) -> bool:
+        return self._operator.present
 
     @property
     def waiting(self) -> int:
@@ -77,6 +82,7 @@ class Approvals(Faculty):
                 "way. Go on with other work, and name it in your answer."
             )
         await self._forget(key)
+        self.refusals_in_a_row = self.refusals_in_a_row + 1 if answer.choice == NO.name else 0
         if answer.choice == NO.name:
             reason = f" Their reason: {answer.reason}" if answer.reason else ""
             raise Refused(f"The operator refused, so it did not run.{reason}")

@@ -13,15 +13,23 @@ from me.boundary.sandbox import Policy
 from me.boundary.sandbox.grants import SERVICES
 
 # Git commands that write .git/config, which the sandbox guards, and cannot make it name a program.
-_WORDS = r"""(?:\s+(?:[\w./@:+=,~-]+|'[^']*'|"[^"$`\\]*"))"""
-_PLAIN_WORDS = r"(?:\s+(?![\w./@+-]*::)[\w./@][\w./@:+~-]*)"
+_WORDS = r"""(?:[ \t]+(?:[\w./@:+=,~-]+|'[^']*'|"[^"$`\\]*"))"""
+_PLAIN_WORDS = r"(?:[ \t]+(?![\w./@+-]*::)[\w./@][\w./@:+~-]*)"
 _SETS_CONFIG = (
     rf"git\s+config(?:\s+--local)?\s+(?:user\.(?:name|email)|(?:commit|tag)\.gpgsign|pull\.(?:rebase|ff)|core\.autocrlf){_WORDS}"
     rf"|git\s+remote\s+(?:add|remove|rm|rename){_PLAIN_WORDS}+"
     rf"|git\s+branch\s+(?:-[mMdu]|--unset-upstream){_PLAIN_WORDS}*"
-    rf"|git\s+(?:checkout|switch)(?:\s+-[bct]|\s+--track)*{_PLAIN_WORDS}?\s+(?:origin|upstream)/[\w./-]+"
+    rf"|git\s+(?:checkout|switch)(?:\s+-[bctq]|\s+--track)*{_PLAIN_WORDS}?\s+(?:origin|upstream)/[\w./-]+"
+    rf"|git\s+(?:checkout|switch)(?:\s+-q)?{_PLAIN_WORDS}"
 )
-_ONLY_SETS_CONFIG = re.compile(rf"\s*(?:{_SETS_CONFIG})(?:\s*(?:&&|;|\n)\s*(?:{_SETS_CONFIG}))*\s*")
+# These may be chained to them.
+_EVERYDAY = (
+    rf"git\s+(?:add|status|fetch|init)(?:\s+-[Aauqsb]+|\s+--all|{_PLAIN_WORDS})*"
+    rf"|git\s+commit(?:\s+-[aq]+)*\s+-[aq]*m{_WORDS}"
+)
+_ONLY_SETS_CONFIG = re.compile(
+    rf"\s*(?:(?:{_EVERYDAY})\s*(?:&&|;|\n)\s*)*(?:{_SETS_CONFIG})(?:\s*(?:&&|;|\n)\s*(?:{_SETS_CONFIG}|{_EVERYDAY}))*\s*"
+)
 
 
 @dataclass(frozen=True)
@@ -78,8 +86,12 @@ def git_config_grant(policy: Policy) -> list[str]:
     return [f"write:{path}" for path in policy.git_guards if path.name == "config" and path.exists()]
 
 
-def only_sets_git_config(command: str) -> bool:
-    return len(command) < 2_000 and bool(_ONLY_SETS_CONFIG.fullmatch(command))
+def only_sets_git_config(command: str, policy: Policy) -> bool:
+    """A hook could run the project's code, which must not get to write the config."""
+    if len(command) > 2_000 or not _ONLY_SETS_CONFIG.fullmatch(command):
+        return False
+    hooks = (it for folder in policy.git_guards if folder.is_dir() for it in folder.iterdir() if it.suffix != ".sample")
+    return not re.search(r"git\s+(?:commit|checkout|switch)", command) or not any(hooks)
 
 
 def before_wildcard(path: Path) -> Path:

@@ -17,6 +17,7 @@ from me.boundary.sandbox import describe
 from me.boundary.sandbox.grants import SERVICES
 from me.kernel.faculty import Refused
 from me.limbs.pane import Pane
+from me.limbs.processes import directory_of
 from me.options import Mode
 
 PLAN_ONLY_READS = "Not done: plan mode only reads. {} Describe the change in your answer instead."
@@ -37,6 +38,7 @@ class Assessor:
         """For a command that the sandbox has refused, the grants that it lacked."""
         self.granted: tuple[str, ...] = ()
         """What the last command was to run with."""
+        self.workspace = confinement.policy.workspace
         self._confinement = confinement
         self._checkpoints = checkpoints
         self._mode = mode
@@ -48,7 +50,10 @@ class Assessor:
     def place_of(self, pane: Pane) -> Place:
         shell = pane.shell
         if not (gateway := shell.gateway()):
-            return self.place(shell.cwd, shell.environment())
+            # A program that takes typed input may have moved since the shell's last prompt.
+            cwd = shell.cwd if shell.job.status is not None else directory_of(shell.foreground()[-1]) or shell.cwd
+            place = self.place(cwd, shell.environment())
+            return replace(place, aliases=shell.state().aliases, outside_sandbox=UNCONFINED in shell.terms)
         cwd, env = (shell.cwd, shell.environment()) if shell.reports_from_afar else (Path("/app"), {})
         project = (
             Path(shell.whereabouts.repository) if shell.reports_from_afar and shell.whereabouts.repository else cwd
@@ -58,7 +63,7 @@ class Assessor:
     def trust(self, place: Place, command: str = "") -> Trust:
         if place.remote:
             return self._confinement.permissions.value.trust.get(place.remote, "low")
-        return trust_at(place, sandboxed=self._confinement.sandboxed, command=command)
+        return trust_at(place, sandboxed=self._confinement.sandboxed and not place.outside_sandbox, command=command)
 
     def command(self, text: str, place: Place, *, insists: bool) -> Assessment:
         """`insists`: the agent has given a reason, so it is asking for what the sandbox refused it before."""
@@ -126,7 +131,7 @@ class Assessor:
         return [name for name in used if f"env:{name}" not in self.granted]
 
     def _reasons(self, verdict: Verdict, place: Place, command: str = "") -> list[Finding]:
-        mode, sandboxed = self._mode(), self._confinement.sandboxed and not place.remote
+        mode, sandboxed = self._mode(), self._confinement.sandboxed and not (place.remote or place.outside_sandbox)
         if mode == "unrestricted":
             return []
         if mode == "plan":

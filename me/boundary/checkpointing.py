@@ -12,6 +12,8 @@ from me.kernel.events import Asked, Choice, Emit, Notice
 from me.kernel.faculty import Faculty, Progress, Refused
 from me.kernel.operator import Operator
 from me.limbs.panes import Panes
+from me.limbs.processes import bytes_written
+from me.limbs.waiting import family_of
 
 
 class Checkpointing(Faculty):
@@ -24,12 +26,12 @@ class Checkpointing(Faculty):
         self._progress = Progress(0, 0)
         self._running: set[object] = set()
         """The agent's commands that were still running at the last checkpoint."""
+        self._written: int | None = None
 
     async def before_step(self, progress: Progress) -> None:
         if progress.step == progress.first_step:
             # Between requests, a server that merely runs on is less likely to have written than the operator is.
-            await self._catch_up(self._running - self._still_running())
-            await self._catch_up(self._running, as_agents=False)
+            await self._catch_up(as_agents=bool(self._running - self._still_running()))
         self._progress = progress
 
     async def before_tool(self, call: Call, action: Action) -> Action:
@@ -38,7 +40,7 @@ class Checkpointing(Faculty):
 
         async def perform() -> Result:
             try:
-                await asyncio.to_thread(self._before, bool(self._running))
+                await asyncio.to_thread(self._before, self._may_have_written())
             except Problem as problem:
                 await self._go_without(problem)
                 return await action.perform()
@@ -51,7 +53,7 @@ class Checkpointing(Faculty):
         return Action(action.effect, perform)
 
     async def after_run(self) -> None:
-        await self._catch_up(self._running)
+        await self._catch_up(as_agents=self._may_have_written())
 
     async def live(self) -> None:
         try:
@@ -80,14 +82,28 @@ class Checkpointing(Faculty):
             return bool(self._checkpoints.after(self._agent, self._progress.step))
 
         self._running = self._still_running()
+        self._written = self._count_written() if self._running else None
         with suppress(Problem):  # the next `before` reports it, and this step can be undone without its end
             return await asyncio.to_thread(finish)
         return False
 
-    async def _catch_up(self, writers: set[object], *, as_agents: bool = True) -> None:
+    async def _catch_up(self, *, as_agents: bool) -> None:
         """Record what was written since the last checkpoint, while commands of the agent's ran on."""
-        if writers:
+        if self._running:
             await self._finish(lambda: self._before(as_agents))
+
+    def _may_have_written(self) -> bool:
+        """A server that has only answered requests cannot be what changed a file: the operator did."""
+        if not self._running:
+            return False
+        return (
+            bool(self._running - self._still_running())
+            or self._written is None
+            or self._written != self._count_written()
+        )
+
+    def _count_written(self) -> int | None:
+        return bytes_written([pid for pane in self._panes for pid in family_of(pane.shell.pty.pid)])
 
     async def _go_without(self, problem: Problem) -> None:
         choices = (Choice("y", "yes", "go on without"), Choice("n", "no", "refuse"))

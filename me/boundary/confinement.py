@@ -11,6 +11,7 @@ from me.boundary.sandbox import Policy, Sandbox, build_policy, choose_sandbox
 from me.boundary.sandbox.choose import NoSandbox
 from me.boundary.secrets import Masker, is_secret_name
 from me.kernel.faculty import Refused
+from me.limbs.exports import ShellState
 from me.limbs.launch import HOOKS, Launch, Launcher, inherited, launch_shell
 from me.limbs.pane import Pane
 from me.limbs.shell import Phase
@@ -57,6 +58,10 @@ class Confinement:
     def withheld(self) -> list[str]:
         return sorted(name for name in self.secrets if not self.policy.keeps(name))
 
+    def environment(self, policy: Policy) -> dict[str, str]:
+        public = {name: value for name, value in inherited().items() if name not in self.secrets}
+        return public | {name: value for name, value in self.secrets.items() if policy.keeps(name)}
+
     def launch(self, cwd: Path, nonce: str) -> Launch:
         return self._launcher(self.sandbox, self.policy, None, lent=False)(cwd, nonce)
 
@@ -69,7 +74,7 @@ class Confinement:
             self.policy = self._build(self.grants)
             self._built = time.monotonic(), self._signature()
 
-    def widened(self, grants: Iterable[str], carried: Mapping[str, str] | None) -> Launcher | None:
+    def widened(self, grants: Iterable[str], carried: ShellState | None) -> Launcher | None:
         """Blocks. A shell for one command, with these grants as well; None if they would change nothing."""
         extra = set(grants) - set(self.grants)
         if not extra:
@@ -98,10 +103,10 @@ class Confinement:
                 raise Refused(f"Not done: {pane.name} runs under limits that no longer hold. Pass restart=true.")
             return None
         if too_wide or (shell.terms != self._terms(policy) and not shell.background_jobs):
-            await pane.restart(self._launcher(self.sandbox, policy, shell.environment(), lent=False))
+            await pane.restart(self._launcher(self.sandbox, policy, shell.state(), lent=False))
             await pane.until(lambda: pane.shell.phase in (Phase.READY, Phase.DEAD), SHELL_SECONDS)
         if pane.shell.terms != self._terms(policy):
-            return self._launcher(self.sandbox, policy, shell.environment(), lent=True)
+            return self._launcher(self.sandbox, policy, shell.state(), lent=True)
         return None
 
     def learn(self, env: Mapping[str, str], *, from_rc: bool) -> list[str]:
@@ -111,14 +116,13 @@ class Confinement:
             self.secrets |= {name: value for name, value in env.items() if is_secret_name(name, value)}
         return [name for name in self.withheld() if env.get(name) == self.secrets[name]]
 
-    def _launcher(self, sandbox: Sandbox, policy: Policy, carried: Mapping[str, str] | None, *, lent: bool) -> Launcher:
+    def _launcher(self, sandbox: Sandbox, policy: Policy, carried: ShellState | None, *, lent: bool) -> Launcher:
         kept = {name: value for name, value in self.secrets.items() if policy.keeps(name)}
-        env = {name: value for name, value in inherited().items() if name not in self.secrets} | kept
+        env = self.environment(policy)
+        carried = ShellState({**carried.variables, **kept}, carried.aliases) if carried else None
 
         def launch(cwd: Path, nonce: str) -> Launch:
-            plain = launch_shell(
-                self._shell, cwd, nonce, env, carried={**carried, **kept} if carried else None, lent=lent
-            )
+            plain = launch_shell(self._shell, cwd, nonce, env, carried=carried, lent=lent)
             return replace(plain, argv=tuple(sandbox.wrap(plain.argv, policy, cwd)), terms=terms)
 
         terms = self._terms(policy) + (UNCONFINED,) * (sandbox is not self.sandbox)

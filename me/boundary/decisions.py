@@ -2,9 +2,10 @@
 
 import asyncio
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from me.kernel.actions import Action, Call, Result, RunsCommand
 from me.kernel.faculty import Faculty, Progress
@@ -14,6 +15,8 @@ from me.store.files import append_line
 
 class Decisions(Faculty):
     def __init__(self, path: Path) -> None:
+        self.listeners: list[Callable[[dict[str, Any]], None]] = []
+        self._step = 0
         self._path = path
         self.unused = ""
         """The reason last put on record, until a held action has used it or two more steps have begun."""
@@ -54,6 +57,7 @@ class Decisions(Faculty):
         return decision
 
     async def before_step(self, progress: Progress) -> None:
+        self._step = progress.step
         self._steps_left -= 1
         if self._steps_left < 0:
             self.unused = ""
@@ -66,4 +70,7 @@ class Decisions(Faculty):
     async def _record(self, **fields: object) -> None:
         stamp = {"id": secrets.token_hex(4), "timestamp": datetime.now(UTC).isoformat(timespec="seconds")}
         given = {name: value for name, value in fields.items() if value not in (None, "")}
-        await asyncio.to_thread(append_line, self._path, stamp | given)
+        record = {**stamp, "step": self._step, **given}
+        await asyncio.to_thread(append_line, self._path, record)
+        for listener in self.listeners:
+            listener(record)

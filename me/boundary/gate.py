@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,7 @@ from pydantic import Field
 
 from me.boundary import losses
 from me.boundary.approvals import Approvals
-from me.boundary.assessment import Assessment, git_config_grant, only_sets_git_config
+from me.boundary.assessment import Assessment, git_config_grant, grants_for, only_sets_git_config
 from me.boundary.assessor import Assessor
 from me.boundary.checkpoints import Checkpoints
 from me.boundary.confinement import Confinement
@@ -27,7 +28,7 @@ from me.limbs.panes import Panes
 from me.limbs.screen.input import encode_key
 from me.limbs.waiting import Stance
 from me.options import Mode
-from me.store.files import private_folder
+from me.store.files import folder_lock
 
 GRANT_FORMS = f"write:/folder, read:/path, env:NAME, or one of {', '.join(SERVICES)}"
 
@@ -101,11 +102,17 @@ class Gate(Faculty):
                 )
             case WritesFile(path) if path.is_relative_to(self._agent):
                 check_own_write(self._agent, action.effect)
-                private_folder(path.parent)
+                return Action(action.effect, lambda: self._in_turn(action, path.parent))
             case WritesFile(path, diff=diff):
                 question = Asked("", f"Write {path}?", (), diff, "diff")
                 await self._clear(action.effect, lambda: self._assessor.file(path, "write"), question)
         return action
+
+    async def _in_turn(self, write: Action, folder: Path) -> Result:
+        """The runtime writes these files too."""
+        with ExitStack() as turn:
+            await asyncio.to_thread(turn.enter_context, folder_lock(folder))
+            return await write.perform()
 
     async def _command(self, action: Action, effect: RunsCommand) -> Action:
         pane, command = self._panes.use(effect.pane), effect.command
@@ -123,9 +130,9 @@ class Gate(Faculty):
             return action
         loan = None if effect.restart else await self._confinement.bring_in_line(pane)
         if assessment.grants:
-            carried = None if effect.restart else pane.shell.environment()
+            carried = None if effect.restart else pane.shell.state()
             loan = await asyncio.to_thread(self._confinement.widened, assessment.grants, carried) or loan
-        elif self._mode() == "default" and only_sets_git_config(command):
+        elif self._mode() == "default" and only_sets_git_config(command, self._confinement.policy):
             # With the operator's environment: the pane's PATH could lead to a git of the agent's own making.
             loan = await asyncio.to_thread(self._confinement.widened, git_config_grant(self._confinement.policy), None)
 
@@ -159,6 +166,11 @@ class Gate(Faculty):
         name = Path(program[0]).name if program else "the pane"
         question = Asked("", f"Type this into {name} in {pane.name}?", (), submitted.rstrip("\n"), "bash")
         is_shell = name.lstrip("-") in ("bash", "zsh", "sh", "dash") and "-c" not in program
+        in_vain = at_prompt and not place.remote and self._confinement.sandboxed and verdict.tier is Tier.BLOCK
+        if in_vain and self._approvals.attended and any(grants_for(verdict, self._confinement.policy)):
+            raise Refused(
+                f"Held: {verdict.reason} Typed input cannot be let out of the sandbox: use run_command with a decision."
+            )
         if submitted:
             await self._clear(action.effect, lambda: self._assessor.typed(verdict, place, to_shell=is_shell), question)
         if keystrokes.strip("\x03"):

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from me.boundary.tightening import loosening
 from me.errors import Problem
 from me.kernel.actions import WritesFile
 from me.kernel.faculty import Refused
+from me.store.body_schemas import Focus, WorkingSet
 from me.store.document import Schema, parse
-from me.store.schemas import Config, WorkingSet
 
 Check = Callable[[WritesFile], object]
 FRONT_MATTER = re.compile(r"\ufeff?---\r?\n(.*?)^---\s*$", re.DOTALL | re.MULTILINE)
@@ -21,12 +22,8 @@ def _fits(schema: type[Schema]) -> Check:
 
 
 def _only_tightens(write: WritesFile) -> None:
-    old, new = (parse(Config, it.encode(errors="replace"), write.path) for it in (write.before or "{}", write.content))
-    may_change = {"permission_mode": new.permission_mode == "plan", "max_cost": new.max_cost <= old.max_cost}
-    before, after = old.model_dump(), new.model_dump()
-    for key in before.keys() | after.keys():
-        if before.get(key) != after.get(key) and not may_change.get(key):
-            raise Problem(f"only the operator may make this change to {key}.")
+    if loosened := loosening(write.path, write.before.encode(errors="replace"), write.content.encode(errors="replace")):
+        raise Problem(f"only the operator may make this change to {loosened}.")
 
 
 def _note(write: WritesFile) -> None:
@@ -50,8 +47,10 @@ def _python(write: WritesFile) -> None:
 WRITABLE: dict[str, Check] = {
     "working_set.json": _fits(WorkingSet),
     "config.json": _only_tightens,
-    "sensors.json": _fits(Schema),
-    "perception/focus.json": _fits(Schema),
+    "embodiment.json": _only_tightens,
+    "mouth.json": _only_tightens,
+    "sensors.json": _only_tightens,
+    "perception/focus.json": _fits(Focus),
     "unconscious/pipelines/*.json": _fits(Schema),
     "memory/*.md": _note,
     "tools/*.py": _python,

@@ -12,7 +12,7 @@ from typing import Literal
 from me.boundary.judge.verdict import Place
 
 Trust = Literal["high", "medium", "low"]
-LEADING_CD = re.compile(r"\s*cd\s+([^;&|$`\n]+?)\s*&&")
+LEADING_CD = re.compile(r"\s*cd\s+([^;&|$`\n]+?)[ \t]*(?:&&|;|\n)")
 
 
 def local_place(workspace: Path, cwd: Path, env: Mapping[str, str], me_home: Path, grants: Iterable[str]) -> Place:
@@ -27,5 +27,6 @@ def trust_at(place: Place, *, sandboxed: bool, command: str = "") -> Trust:
     cwd = place.cwd
     if going := LEADING_CD.match(command):
         with suppress(ValueError, IndexError):
-            cwd = cwd / os.path.expanduser(shlex.split(going[1])[-1])
+            there = cwd / os.path.expanduser(shlex.split(going[1])[-1])
+            cwd = there if os.path.isdir(there) else cwd
     return "high" if sandboxed and Path(os.path.realpath(cwd)).is_relative_to(place.workspace) else "medium"

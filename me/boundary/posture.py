@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from me.boundary.approvals import Approvals
+from me.boundary.assessment import git_config_grant
 from me.boundary.assessor import Assessor
 from me.boundary.checkpoints import Checkpoints
 from me.boundary.confinement import UNCONFINED, Confinement
@@ -27,7 +28,11 @@ ABILITIES = {
     "medium": f"known programs run unasked. Held for the operator: programs whose effects cannot be seen, {HELD}",
     "low": "only known reads run unasked; all else is held for the operator",
 }
-ASK_AGAIN = "If it is needed, ask for it: send the same command again with a decision."
+GIT_CONFIG = (
+    "The sandbox guards .git/config, so git did not change it. `git config user.*`, `git remote add` and "
+    "`git branch -u` work when each is sent by itself."
+)
+ASK_AGAIN = "If more is needed, send the same command again with a decision, or use request_access."
 
 
 class PostureKeeper(Faculty):
@@ -74,7 +79,10 @@ class PostureKeeper(Faculty):
         if names := self._assessor.withheld_in(command) if call.name == "run_command" else []:
             notes.append(f"{', '.join(names)}: secret variables are not set in your panes.")
             lacks |= {f"env:{name}" for name in names}
-        if pane and result.failed and self._confinement.sandboxed and not pane.shell.gateway():
+        if self._confinement.sandboxed and "could not write config file" in result.text:
+            notes.append(GIT_CONFIG)
+            lacks |= set(git_config_grant(self._confinement.policy)) if result.failed else set()
+        elif pane and result.failed and self._confinement.sandboxed and not pane.shell.gateway():
             refusal = await asyncio.to_thread(explain_refusal, result.text, self._confinement.policy, pane.shell.cwd)
             if refusal:
                 notes.append(f"The sandbox refused: {refusal.what}.")

@@ -2,13 +2,18 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from me.boundary.judge.verdict import Tier, Verdict
 
 # Besides Enter, ctrl+d hands over an unfinished line, and ctrl+o and ctrl+x ctrl+e run it.
 SUBMITS = re.compile(r"(?s).*(?:[\n\x04\x0f]|\x18\x05)")
 PLAIN_EDIT = re.compile(r"(?<![\x00-\x1f])[ -~][\x7f\b]")
+NAMING = re.compile(
+    r"""^(?:import [\w., ]+|from [\w.]+ import [\w, *]+|(?:(?:const|let|var) )?[\w{}, :]+ = ?(?:(?:require|Path)\()?"""
+    r"""(?:'[^'\n]*'|"[^"\n]*"|[\w.]+)\)?;?)\n""",
+    re.MULTILINE,
+)
 NOTHING_YET = Verdict(Tier.AUTONOMOUS, "Nothing runs until the line is finished.")
 
 
@@ -19,6 +24,8 @@ class Line:
     """Whole lines whose statement is still open."""
     typed: str = ""
     """What stands on the present line."""
+    names: str = ""
+    """Earlier lines that gave a name to a module or a path, without which later ones cannot be understood."""
 
     def extended(self, keystrokes: str, judge: Callable[[str], Verdict]) -> tuple["Line", str, Verdict]:
         """The line afterwards, the text that these keystrokes would have the program act on, and its verdict."""
@@ -31,10 +38,15 @@ class Line:
         typed = text[len(whole) :]
         if not whole:
             cancelled = typed.startswith("\x03")
-            return Line(self.receiver, "" if cancelled else self.unfinished, typed.lstrip("\x03")), "", NOTHING_YET
+            return (
+                replace(self, unfinished="" if cancelled else self.unfinished, typed=typed.lstrip("\x03")),
+                "",
+                NOTHING_YET,
+            )
         submitted = ("" if whole.startswith("\x03") else self.unfinished) + whole.lstrip("\x03")
-        verdict = judge(submitted)
+        verdict = judge(self.names * bool(submitted.strip("\x04\n")) + submitted)
         # A reader that takes its input from the kernel keeps a line that ctrl+d handed over, and joins it to the next.
         is_open = verdict.incomplete or not submitted.endswith("\n")
         unfinished = submitted.replace("\x04", "") if is_open and not typed.startswith("\x03") else ""
-        return Line(self.receiver, unfinished, typed.lstrip("\x03")), submitted, verdict
+        names = self.names + "".join(NAMING.findall("" if is_open else submitted))
+        return Line(self.receiver, unfinished, typed.lstrip("\x03"), names), submitted, verdict

@@ -149,11 +149,74 @@ class Posture:
 
 
 @dataclass(frozen=True)
+class Located:
+    device_id: str
+    hostname: str
+    user: str
+    cwd: str
+    session_id: str
+    transport: Literal["local", "ssh", "container", "tmux"]
+    container_id: str | None
+    venv: str | None
+    repo_root: str | None
+    trust_tier: str
+    network_zone: str
+    route: tuple[str, ...]
+    """The latest moves, oldest first."""
+
+
+@dataclass(frozen=True)
+class Felt:
+    mode: Literal["plan", "act", "interact", "quarantine"]
+    signals: Mapping[str, float]
+    """From 0 to 1."""
+    counts: Mapping[str, int]
+    reflexes: Mapping[str, str]
+    """The active ones, each with its reason."""
+    step: int
+
+
+@dataclass(frozen=True)
 class WorkingSetChanged:
-    goals: tuple[str, ...]
-    active_tasks: tuple[str, ...]
-    open_loops: tuple[str, ...]
-    last_actions: tuple[str, ...]
+    focus: str = ""
+    goals: tuple[str, ...] = ()
+    active_tasks: tuple[str, ...] = ()
+    pending_decisions: tuple[str, ...] = ()
+    open_loops: tuple[str, ...] = ()
+    last_actions: tuple[str, ...] = ()
+    abandoned_goals: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reading:
+    sensor: str
+    source: str
+    text: str
+    changed_at: float | None
+    """None when there is nothing to read; `text` then says why."""
+    salience: float
+    triggered: bool
+
+
+@dataclass(frozen=True)
+class Sensed:
+    readings: tuple[Reading, ...]
+    """The most salient first."""
+
+
+@dataclass(frozen=True)
+class CharacterChanged:
+    traits: tuple[str, ...]
+    decisions: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Spoke:
+    """A reply went somewhere else than to the operator, or as well."""
+
+    text: str
+    target: str
+    also_in_response: bool
 
 
 @dataclass(frozen=True)
@@ -186,7 +249,12 @@ Event = (
     | Notice
     | PanesChanged
     | Posture
+    | Located
+    | Felt
     | WorkingSetChanged
+    | Sensed
+    | CharacterChanged
+    | Spoke
     | StepEnded
     | RunEnded
 )

@@ -18,6 +18,8 @@ class Percept:
     name: str
     text: str
     news: bool = False
+    update: str | None = None
+    """What to say instead of all the text, to a model that has had it before. It may be nothing."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,10 @@ class Faculty(Protocol):
 
     def perceive(self) -> Iterable[Percept]:
         return ()
+
+    def forget(self) -> None:
+        """A new conversation has begun, which has been told nothing."""
+        return
 
     def advise(self) -> Advice | None:
         return None

@@ -64,6 +64,49 @@ class NewConversation:
     pass
 
 
-Intent = (
-    Say | Interrupt | Pause | StepOnce | Away | Answer | TakeOver | HandBack | OpenPane | ClosePane | NewConversation
-)
+@dataclass(frozen=True)
+class PutGoal:
+    """Add a goal, or reword the one that `replaces` names."""
+
+    text: str
+    replaces: str | None = None
+
+
+@dataclass(frozen=True)
+class MoveGoal:
+    text: str
+    by: int
+
+
+@dataclass(frozen=True)
+class CloseGoal:
+    text: str
+    abandoned_because: str | None = None
+
+
+@dataclass(frozen=True)
+class SetFocus:
+    text: str
+
+
+@dataclass(frozen=True)
+class AddSensor:
+    source: str
+
+
+@dataclass(frozen=True)
+class RemoveSensor:
+    name: str
+
+
+@dataclass(frozen=True)
+class ReleaseReflex:
+    """Also ends a quarantine, by that name."""
+
+    name: str
+
+
+RunIntent = Say | Interrupt | Pause | StepOnce | Away | Answer | NewConversation
+PaneIntent = TakeOver | HandBack | OpenPane | ClosePane
+BodyIntent = PutGoal | MoveGoal | CloseGoal | SetFocus | AddSensor | RemoveSensor | ReleaseReflex
+Intent = RunIntent | PaneIntent | BodyIntent

@@ -54,7 +54,8 @@ class Kernel:
 
     async def run(self) -> RunEnded:
         """Take steps until the model has answered. Cancelling the task is the operator's interrupt."""
-        self._first_step = self._step + 1
+        if self._operator.has_words:  # else news has woken the agent, and the same request goes on
+            self._first_step = self._step + 1
         self._operator.held = 0
         try:
             try:
@@ -81,6 +82,8 @@ class Kernel:
     def forget(self) -> None:
         """The mind has begun a new conversation, which needs a whole perception."""
         self._perception.forget()
+        for faculty in self._faculties:
+            faculty.forget()
 
     async def _take_step(self) -> Reply:
         await self._operator.pace()

@@ -34,8 +34,11 @@ class Perception:
             if not percept.news and percept.text == self._uncensored.get(percept.name, ""):
                 continue
             text = self._censor(percept.text)
+            is_update = percept.update is not None and percept.name in self.standing
             if not percept.news:
                 self.standing[percept.name], self._uncensored[percept.name] = text, percept.text
+            if is_update and not (text := self._censor(percept.update or "")):
+                continue
             gap = "\n" if "\n" in text else " "
             sections.append(f"[{as_data(percept.name)}]{gap}{as_data(text) or 'none'}")
         parts = ["\n".join(["<me:perception>", *sections, "</me:perception>"])] if sections else []

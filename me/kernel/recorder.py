@@ -1,10 +1,11 @@
 """Writes the event stream into the agent's steps, off the event loop, and reads it back."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 
 from me.kernel.events import (
     TYPE_NAMES,
@@ -12,23 +13,39 @@ from me.kernel.events import (
     Asked,
     Emit,
     Event,
+    Felt,
     Heard,
+    Located,
     Metered,
     Notice,
     Perceived,
+    Posture,
+    Reading,
     Replied,
     RunEnded,
+    Sensed,
+    Spoke,
     StepEnded,
     StepStarted,
     ToolFinished,
     ToolStarted,
+    WorkingSetChanged,
     to_json,
 )
 from me.store.files import encode_json
 from me.store.steps import Steps
+from me.text import clip
 
-TOLD_AGAIN = (Heard, Replied, ToolStarted, ToolFinished, Notice, RunEnded)
+TOLD_AGAIN = (Heard, Replied, ToolStarted, ToolFinished, Notice, Spoke, RunEnded)
 RECORDED = (*TOLD_AGAIN, Metered, Asked, Answered)
+STATE_KEYS: dict[type[Event], str] = {
+    Located: "location",
+    Posture: "capabilities",
+    Felt: "somatic",
+    WorkingSetChanged: "working_set",
+    Metered: "usage",
+}
+LONGEST_PERCEPT = 1_000
 
 
 class Recorder:
@@ -40,6 +57,8 @@ class Recorder:
         self._produced: list[str] = []
         self._writer = ThreadPoolExecutor(1, "step-recorder")
         self._warned = False
+        self._state: dict[type[Event], Event] = {}
+        self._readings: tuple[Reading, ...] = ()
 
     def record(self, event: Event) -> None:
         step = self._step
@@ -55,16 +74,35 @@ class Recorder:
                 self._produced.append(text)
             case ToolStarted(name=name, arguments=arguments):
                 self._produced.append(f"→ {name} {encode_json(arguments).decode()}")
+            case Sensed(readings):
+                self._readings = readings
+            case Posture() | Located() | Felt() | WorkingSetChanged() | Metered():
+                self._state[type(event)] = event
             case StepEnded(perception=perception):
-                state = {"step": step, "ended_at": datetime.now(UTC).isoformat(), "perception": perception}
-                received, produced = "\n\n".join(self._received), "\n\n".join(self._produced)
-                self._write(lambda: self._steps.finish(step, received, produced, state))
+                texts = "\n\n".join(self._received), "\n\n".join(self._produced)
+                self._write(partial(self._finish, step, *texts, perception, list(self._state.values()), self._readings))
         if step and isinstance(event, RECORDED):
             self._write(lambda: self._steps.add_event(step, to_json(event)))
 
     def close(self) -> None:
         """Blocks until all is written."""
         self._writer.shutdown()
+
+    def _finish(
+        self,
+        step: int,
+        received: str,
+        produced: str,
+        perception: Mapping[str, str],
+        body: list[Event],
+        readings: tuple[Reading, ...],
+    ) -> None:
+        state: dict[str, object] = {"step": step, "ended_at": datetime.now(UTC).isoformat()}
+        state |= {STATE_KEYS[type(event)]: vars(event) for event in body}
+        state["sensors"] = [{key: value for key, value in vars(it).items() if key != "text"} for it in readings]
+        state["perception"] = {name: clip(text, LONGEST_PERCEPT) for name, text in perception.items()}
+        self._steps.save_readings(step, {it.sensor: it.text for it in readings})
+        self._steps.finish(step, received, produced, state)
 
     def _write(self, write: Callable[[], None]) -> None:
         loop = asyncio.get_running_loop()
@@ -84,6 +122,9 @@ def retell(steps: Steps, first: int, last: int) -> Iterator[Event]:
     """The events that make up the transcript of these steps."""
     kinds = {TYPE_NAMES[kind]: kind for kind in TOLD_AGAIN}
     for step in range(first, last + 1):
+        event = None
         for fields in steps.events(step):
             with suppress(KeyError, TypeError):
-                yield kinds[fields.pop("type")](**fields)
+                yield (event := kinds[fields.pop("type")](**fields))
+        if isinstance(event, ToolStarted):
+            yield ToolFinished(event.id, "me-tui ended before this call did.", failed=True, summary="outcome unknown")

@@ -2,7 +2,6 @@
 
 import difflib
 import json
-import re
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
@@ -12,12 +11,9 @@ from me.errors import Problem
 from me.kernel.actions import Action, Call, Result
 from me.kernel.faculty import Faculty, Percept
 from me.kernel.tools import Tool
+from me.text import stems
 
 MOST_FOUND = 5
-
-
-def stems(text: str) -> set[str]:
-    return {word[:5].removesuffix("s") for word in re.findall(r"[a-z0-9]{3,}", text.lower())}
 
 
 class Toolbox(Faculty):

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from me.errors import Problem
+from me.limbs.exports import ShellState
 
 HOOKS = Path(__file__).resolve().parent / "hooks"
 SHELLS = ("bash", "zsh")
@@ -61,18 +62,24 @@ def launch_plain(shell: str, cwd: Path, nonce: str) -> Launch:
 
 
 def launch_shell(
-    shell: str, cwd: Path, nonce: str, env: Mapping[str, str], *, carried: Mapping[str, str] | None, lent: bool
+    shell: str, cwd: Path, nonce: str, env: Mapping[str, str], *, carried: ShellState | None, lent: bool
 ) -> Launch:
     """`carried` is another shell's environment. The new shell sets it itself, since a sandbox's launcher, which runs
     unconfined, must never see variables that the agent chose. A `lent` shell reads no rc, and runs one command."""
     added = {"PWD": str(cwd), "ME_NONCE": nonce, "ME_LENT": "2" if lent else ""}
     if carried is not None:
-        lines = [f"unset {name}" for name in env.keys() - carried.keys() if _carries(name)]
-        lines += [f"export {name}={shlex.quote(value)}" for name, value in carried.items() if _carries(name)]
-        added["ME_CARRIED"] = "\n".join(lines)
+        aliases = [f"alias -- {shlex.quote(f'{name}={text}')}" for name, text in carried.aliases.items()]
+        added["ME_CARRIED"] = "\n".join(assignments(env, carried.variables, all_of_them=True) + aliases)
     if Path(shell).name == "zsh":
         return Launch((shell, "-i"), {**env, **added, "ZDOTDIR": str(HOOKS), "ME_ZDOTDIR": env.get("ZDOTDIR", "")}, cwd)
     return Launch((shell, "--rcfile", str(HOOKS / "bashrc.bash"), "-i"), {**env, **added}, cwd)
+
+
+def assignments(old: Mapping[str, str], new: Mapping[str, str], *, all_of_them: bool) -> list[str]:
+    """The commands that turn one environment into the other. An rc file in between calls for `all_of_them`."""
+    changed = [name for name in new if _carries(name) and (all_of_them or old.get(name) != new[name])]
+    gone = [f"unset {name}" for name in old.keys() - new.keys() if _carries(name)]
+    return gone + [f"export {name}={shlex.quote(new[name])}" for name in changed]
 
 
 def _carries(name: str) -> bool:

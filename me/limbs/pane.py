@@ -210,12 +210,12 @@ class Pane:
 
     def _end_loan(self, own: Shell) -> None:
         lent, self.shell, self._own_shell = self.shell, own, None
-        own.witness = lent.witness
+        own.witness, lent.job.ended_jobs = lent.witness, lent.background_jobs > 0
         closing = asyncio.create_task(lent.pty.close())
         self._closing.add(closing)
         closing.add_done_callback(self._closing.discard)
         if own.phase is Phase.READY:
-            own.draw_prompt()
+            own.catch_up(lent.changes())
 
     def _tell_watchers(self) -> None:
         self._announced = False

@@ -9,7 +9,7 @@ from pathlib import Path
 from me.errors import Problem
 from me.kernel.events import Emit, Notice, PanesChanged, PaneState
 from me.kernel.faculty import Faculty, Percept
-from me.kernel.intents import ClosePane, HandBack, Intent, OpenPane, TakeOver
+from me.kernel.intents import Away, ClosePane, HandBack, Intent, OpenPane, TakeOver
 from me.limbs import reports
 from me.limbs.launch import Launcher
 from me.limbs.pane import Pane
@@ -45,6 +45,7 @@ class Panes(Faculty):
         self._wake = wake
         self._panes: dict[str, Pane] = {}
         self._news: list[Percept] = []
+        self._panes_told = 0
         self._inputs_at_takeover: dict[str, int] = {}
         self._shown: PanesChanged | None = None
         self._chores: set[asyncio.Task[None]] = set()
@@ -97,7 +98,11 @@ class Panes(Faculty):
 
     def perceive(self) -> Iterable[Percept]:
         news, self._news = self._news, []
-        return [*news, Percept("panes", "; ".join(reports.standing(pane) for pane in self))]
+        panes = list(self)
+        # The location says where the active pane is, so a lone pane that merely moved is no news.
+        only_moved = len(panes) == 1 == self._panes_told and "(" not in reports.standing(panes[0])
+        self._panes_told = len(panes) if "(" not in "".join(map(reports.standing, panes)) else 0
+        return [*news, Percept("panes", "; ".join(map(reports.standing, panes)), update="" if only_moved else None)]
 
     def obey(self, intent: Intent) -> None:
         match intent:
@@ -110,6 +115,9 @@ class Panes(Faculty):
                 seen = pane.hand_back()
                 if pane.operator_inputs > self._inputs_at_takeover[name] and not pane.private:
                     self._news.append(Percept(f"pane {name}", reports.takeover(pane, seen), news=True))
+            case Away():
+                for waiting in self:
+                    waiting.announce()
             case OpenPane():
                 name = next(it for n in itertools.count(1) if (it := f"yours{n}") not in self._panes)
                 self.obey(TakeOver(self._open(name, private=True).name))

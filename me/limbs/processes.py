@@ -4,6 +4,7 @@ import os
 import signal
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -16,6 +17,13 @@ def command_line(pid: int) -> list[str]:
         return psutil.Process(pid).cmdline()
     except GONE:
         return []
+
+
+def directory_of(pid: int) -> Path | None:
+    try:
+        return Path(psutil.Process(pid).cwd())
+    except GONE:
+        return None
 
 
 def end_family(leader: int, tag: str) -> None:
@@ -53,3 +61,11 @@ def _lives(process: psutil.Process) -> bool:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except GONE:
         return False
+
+
+def bytes_written(pids: list[int]) -> int | None:
+    """To storage, by these processes and the children that they have reaped. None where that cannot be told."""
+    try:
+        return sum(int(psutil.Process(pid).io_counters().write_bytes) for pid in pids)
+    except (*GONE, AttributeError, ValueError):
+        return None

@@ -28,13 +28,8 @@ def doing(pane: Pane) -> str | None:
 
 def standing(pane: Pane) -> str:
     shell = pane.shell
-    state = (
-        "its shell has exited"
-        if shell.phase is Phase.DEAD
-        else f"in {gateway.name + ':' if (gateway := shell.gateway()) else ''}{shell.cwd}"
-    )
-    running = f", running {title(shell.job)}" if shell.job.status is None and pane.open_job else ""
-    return f"{pane.name}: {state}{running}{', held by the operator' * pane.held_by_operator}"
+    state = " (its shell has exited)" * (shell.phase is Phase.DEAD) + " (held by the operator)" * pane.held_by_operator
+    return f"{pane.name} in {f'{gateway.name}:' if (gateway := shell.gateway()) else ''}{shell.cwd}{state}"
 
 
 def failed(job: Job) -> bool:
@@ -73,6 +68,10 @@ async def ended(pane: Pane, job: Job) -> Result:
     status = status_line(job)
     dead = " The shell itself ended. The next command gets a new one in the same directory, without its variables."
     head = f"[{status}{'.' + dead if job.ended_shell and pane.shell.job is job else ''}]"
+    head += (
+        "\n[It ran in a shell of its own, and its background jobs ended with that. Run them without &.]"
+        * job.ended_jobs
+    )
     return Result(f"{head}\n{await untold(pane, job)}".strip(), failed(job), status)
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+import shlex
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -12,8 +13,8 @@ from pathlib import Path
 from me.limbs import adoption, waiting
 from me.limbs.capture import Capture
 from me.limbs.display import Display
-from me.limbs.exports import read_exports
-from me.limbs.launch import SHELLS, Launch
+from me.limbs.exports import ShellState, read_state
+from me.limbs.launch import SHELLS, Launch, assignments
 from me.limbs.marks import Mark, MarkScanner
 from me.limbs.processes import command_line
 from me.limbs.pty import Pty
@@ -52,6 +53,10 @@ class Job:
     input_at: int = 0
     adoption_tried: bool = False
     ended_shell: bool = False
+    ended_jobs: bool = False
+    """Whether it left background jobs in a lent shell, which ended with it."""
+    waits: bool = False
+    """For input, when last looked at."""
 
 
 class Shell:
@@ -82,6 +87,7 @@ class Shell:
         self.line_is_agents = False
         """Whether all that stands at the prompt was typed there by the agent."""
         self._exports = ""
+        self._first = start.cwd, ""
         self.phase = Phase.RUNNING
         self.has_prompted = self.adopting = False
         self.job = Job(None)
@@ -114,19 +120,29 @@ class Shell:
         self.write(CTRL_C)
         self._loop.call_later(0.05, again)
 
-    def draw_prompt(self) -> None:
-        """An empty line gets a new prompt. It is no job, so the last one stays."""
+    def catch_up(self, commands: list[str]) -> None:
+        """Run these, or nothing, for a new prompt. It is no job, so the last one stays."""
         self._sink, self.phase = None, Phase.PROMPTING
-        self.write(SET_ASIDE + b"\r")
+        self.write(SET_ASIDE + encode_paste("; ".join(commands), Modes(bracketed_paste=True)) + b"\r")
 
     def write(self, data: bytes) -> None:
         self.last_input = time.monotonic()
         self.job.input_at = self.job.output.size
         self.pty.write(data)
 
+    def state(self) -> ShellState:
+        """At the last prompt."""
+        return read_state(self._exports)
+
     def environment(self) -> Mapping[str, str]:
-        """The exported variables at the last prompt."""
-        return read_exports(self._exports)
+        return self.state().variables
+
+    def changes(self) -> list[str]:
+        """Commands that would repeat in another shell what has become of this one's directory and variables."""
+        if self._prompted_group != self._own_group or not self.has_prompted:
+            return []
+        moved = [f"cd -- {shlex.quote(str(self.cwd))}"] * (self.cwd != self._first[0])
+        return moved + assignments(read_state(self._first[1]).variables, self.environment(), all_of_them=False)
 
     def foreground(self) -> list[int]:
         return [0] if self.pty.closed else waiting.foreground(self.pty.pid, self.pty.foreground_group())
@@ -220,7 +236,7 @@ class Shell:
             case "L", _:
                 self.whereabouts = Whereabouts.read(mark.fields)
             case "V", _:
-                self._exports = mark.fields
+                self._exports, self._first = mark.fields, (self._first[0], self._first[1] or mark.fields)
             case "D", _ if self.phase is not Phase.SENT:
                 self._end_job(mark.fields)
         if mark.kind in "hl":

@@ -257,6 +257,7 @@ class Terminals(Faculty):
             await pane.loan_settled(INPUT_SECONDS)
             return await reports.ended(pane, job)
         pane.open_job = pane.shell.job
+        pane.open_job.waits = rest not in (Rest.TIMEOUT, Rest.MATCHED)
         pane.announce()
         if rest is Rest.PASSWORD:
             nobody = "It asks for a password, and the operator is not here to type it. Cancel it with ctrl+c."
@@ -271,18 +272,22 @@ class Terminals(Faculty):
     async def _call_operator(self, pane: Pane) -> bool:
         """Whether the operator came and dealt with the prompt."""
         job, inputs = pane.shell.job, pane.operator_inputs
+
+        def dealt_with() -> bool:
+            return pane.operator_inputs > inputs or job.status is not None
+
         self._emit(Notice("panes", f"{pane.name} asks for a password. Take the pane over to type it.", "attention"))
         if self._operator.present:
             pane.needs_operator = True
             pane.announce()
             try:
-                await pane.until(lambda: pane.operator_inputs > inputs or job.status is not None, PASSWORD_SECONDS)
+                await pane.until(lambda: dealt_with() or not self._operator.present, PASSWORD_SECONDS)
                 pane.needs_operator = False
                 await pane.until(lambda: not pane.held_by_operator)
             finally:
                 pane.needs_operator = False
                 pane.announce()
-        came = pane.operator_inputs > inputs or job.status is not None
+        came = dealt_with()
         self._operator.held += not came
         return came
 

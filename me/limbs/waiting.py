@@ -65,14 +65,18 @@ class Signs:
         return 2.0
 
 
-def foreground(leader: int, group: int) -> list[int]:
-    """The processes of the foreground group, parents first. Without /proc, only the one that leads it."""
+def family_of(leader: int) -> list[int]:
+    """A process and its descendants, parents first. Without /proc, only itself."""
     family = [leader]
     for pid in family:
         with suppress(OSError):
             for task in os.listdir(f"{PROC}/{pid}/task"):
                 family += map(int, _read(f"{PROC}/{pid}/task/{task}/children").split())
-    return [pid for pid in family if _group_of(pid) == group] or [group]
+    return family
+
+
+def foreground(leader: int, group: int) -> list[int]:
+    return [pid for pid in family_of(leader) if _group_of(pid) == group] or [group]
 
 
 def stance(pids: list[int], terminal: int) -> Stance:

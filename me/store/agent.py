@@ -7,11 +7,14 @@ import shutil
 import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from me.errors import Problem
-from me.store.document import Document
+from me.store.body_schemas import Character, Embodiment, Focus, Mouth, Sensors, WorkingSet
+from me.store.document import Document, serialise
 from me.store.files import private_folder, write_atomically
-from me.store.schemas import FORMAT_VERSION, Config, Identity, Inbox, WorkingSet
+from me.store.merging import MergingDocument
+from me.store.schemas import FORMAT_VERSION, Config, Identity, Inbox
 from me.store.steps import Steps
 
 
@@ -25,7 +28,14 @@ class AgentDirectory:
         self.name = path.name
         self.identity = Document(path / "identity.json", Identity)
         self.config = Document(path / "config.json", Config)
-        self.working_set = Document(path / "working_set.json", WorkingSet)
+        self.working_set = MergingDocument(path / "working_set.json", WorkingSet)
+        self.focus = MergingDocument(path / "perception/focus.json", Focus)
+        self.sensors = MergingDocument(path / "sensors.json", Sensors)
+        self.embodiment = Document(path / "embodiment.json", Embodiment)
+        self.mouth = Document(path / "mouth.json", Mouth)
+        self.character = Document(path / "character.json", Character)
+        self.route = path / "route.jsonl"
+        self.decisions = path / "decisions.jsonl"
         self.inbox = Document(path / "inbox.json", Inbox)
         self.steps = Steps(path)
         self.conversations = path / "conversations"
@@ -35,6 +45,10 @@ class AgentDirectory:
     def id(self) -> str:
         """With the name, since a copy beside the original keeps its agent_id."""
         return f"{self.name}:{self.identity.value.agent_id}"
+
+    @property
+    def documents(self) -> list[Document[Any]]:
+        return [value for value in vars(self).values() if isinstance(value, Document)]
 
     @classmethod
     def create(cls, path: Path, workspace: Path, *, resident: bool) -> "AgentDirectory":
@@ -48,8 +62,10 @@ class AgentDirectory:
         )
         draft = Path(tempfile.mkdtemp(prefix=".", dir=private_folder(path.parent)))
         try:
-            for name, value in (("identity", identity), ("config", Config()), ("working_set", WorkingSet())):
-                write_atomically(draft / f"{name}.json", value.model_dump_json(indent=2).encode() + b"\n")
+            born = cls(draft)
+            write_atomically(born.identity.path, serialise(identity))
+            for document in born.documents[1:]:
+                document.update(lambda it: None)
             draft.rename(path)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
@@ -68,6 +84,7 @@ class AgentDirectory:
         except BlockingIOError:
             os.close(lock)
             raise AgentBusy(f"Agent {self.name} is in use by process {self.owner()}.") from None
+        self.path.chmod(0o700)  # a copy may have lost its mode
         os.ftruncate(lock, 0)
         os.write(lock, str(os.getpid()).encode())
         self._lock = lock

@@ -1,8 +1,6 @@
 """A typed JSON file that people and the runtime both edit."""
 
-import fcntl
 import json
-import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -11,7 +9,7 @@ from typing import Generic, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from me.errors import Problem
-from me.store.files import private_folder, write_atomically
+from me.store.files import folder_lock, write_atomically
 
 MAX_BYTES = 4 << 20
 
@@ -35,11 +33,17 @@ def parse(schema: type[S], data: bytes, path: Path) -> S:
         raise Problem(f"{path}, line {error.lineno}: {error.msg}. Mend the JSON.") from None
     except ValidationError as error:
         first = error.errors()[0]
-        key = str(first["loc"][0]) if first["loc"] else "the file"
-        line = data[: max(data.find(f'"{key}"'.encode()), 0)].count(b"\n") + 1
+        at = 0
+        for part in first["loc"]:
+            at = max(data.find(f'"{part}"'.encode(), at), at)
+        key, line = ".".join(map(str, first["loc"])) or "the file", data[:at].count(b"\n") + 1
         raise Problem(f"{path}, line {line}: {key}: {first['msg']}.") from None
     except (UnicodeDecodeError, RecursionError):
         raise Problem(f"{path} is not JSON text. Save it as UTF-8.") from None
+
+
+def serialise(value: Schema) -> bytes:
+    return json.dumps(value.model_dump(mode="json"), indent=2, ensure_ascii=False).encode(errors="replace") + b"\n"
 
 
 class Document(Generic[S]):
@@ -49,6 +53,8 @@ class Document(Generic[S]):
         self.path = path
         self.schema = schema
         self.problem: str | None = None
+        self.on_write: list[Callable[[Path], None]] = []
+        """Told of each update by this process, on its thread."""
         self._value = schema()
         self._seen: tuple[int, ...] | None = None
         self._reading = threading.Lock()
@@ -59,7 +65,8 @@ class Document(Generic[S]):
             if (stamp := self._stamp()) != self._seen:
                 self._seen, self.problem = stamp, None
                 try:
-                    self._value = parse(self.schema, self.path.read_bytes(), self.path) if stamp else self._value
+                    if stamp:
+                        self._value = self._adopt(parse(self.schema, self.path.read_bytes(), self.path))
                 except Problem as problem:
                     self.problem = str(problem)
                 except OSError as error:
@@ -74,16 +81,17 @@ class Document(Generic[S]):
         return value
 
     def update(self, change: Callable[[S], object]) -> None:
-        """Apply a change to what the file holds now. Writers take turns, by a lock on the folder."""
-        folder = os.open(private_folder(self.path.parent), os.O_RDONLY)
-        try:
-            fcntl.flock(folder, fcntl.LOCK_EX)
+        """Blocks. Apply a change to what the file holds now."""
+        with folder_lock(self.path.parent):
             self._seen = None
             draft = self.checked().model_copy(deep=True)
             change(draft)
-            write_atomically(self.path, draft.model_dump_json(indent=2).encode() + b"\n")
-        finally:
-            os.close(folder)
+            write_atomically(self.path, serialise(draft))
+            for listener in self.on_write:
+                listener(self.path)
+
+    def _adopt(self, saved: S) -> S:
+        return saved
 
     def _stamp(self) -> tuple[int, ...]:
         try:

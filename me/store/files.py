@@ -1,9 +1,12 @@
 """Writes that a crash cannot tear."""
 
+import fcntl
 import json
 import os
 import secrets
+from collections import deque
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +19,34 @@ def private_folder(path: Path) -> Path:
     return path
 
 
-def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
+@contextmanager
+def drafted(path: Path, data: bytes, mode: int = 0o600) -> Iterator[Path]:
+    """A file beside `path` that holds the data, safely on disk."""
     draft = path.with_name(f".me-{secrets.token_hex(6)}.tmp")
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        yield draft
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
+    with drafted(path, data, mode) as draft:
+        draft.replace(path)
+
+
+@contextmanager
+def folder_lock(path: Path) -> Iterator[None]:
+    """Our own writers take turns by this, across threads and processes."""
+    folder = os.open(private_folder(path), os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)
 
 
 def encode_json(value: object) -> bytes:
@@ -42,11 +63,12 @@ def append_line(path: Path, value: object, *, durable: bool = False) -> None:
             os.fsync(file.fileno())
 
 
-def read_lines(path: Path) -> Iterator[dict[str, Any]]:
+def read_lines(path: Path, from_end: int | None = None) -> Iterator[dict[str, Any]]:
     """The whole lines of a JSON Lines file. A missing file has none."""
     if not path.exists():
         return
     with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - from_end, 0) if from_end else 0)
         for line in file:
             try:
                 value = json.loads(line)
@@ -54,3 +76,8 @@ def read_lines(path: Path) -> Iterator[dict[str, Any]]:
                 continue
             if isinstance(value, dict):
                 yield value
+
+
+def last_lines(path: Path, count: int) -> list[dict[str, Any]]:
+    """The last whole lines of a JSON Lines file, however long it is."""
+    return list(deque(read_lines(path, from_end=count * 4096), count))

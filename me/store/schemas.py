@@ -49,11 +49,9 @@ class Config(Schema):
     model: str | None = None
     permission_mode: Annotated[Literal["plan", "default"], AnyCase] = "default"
     max_cost: float = Field(default=25.0, gt=0)
-
-
-class WorkingSet(Schema):
-    goals: list[str] = []
-    active_tasks: list[str] = []
+    max_steps: int | None = Field(default=None, gt=0)
+    max_minutes: float | None = Field(default=None, gt=0)
+    sensor_tokens: int = Field(default=600, ge=50, le=20_000)
 
 
 class HeldAction(Schema):

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from me.store.files import append_line, private_folder, read_lines
 class Steps:
     def __init__(self, agent: Path) -> None:
         self._agent = agent
+        self._readings: dict[str, tuple[str, Path]] = {}
 
     def folder(self, step: int) -> Path:
         return self._agent / "steps" / f"{step:04d}"
@@ -35,6 +37,25 @@ class Steps:
     def prompts(self) -> list[str]:
         """What the operator has typed, oldest first."""
         return [str(line.get("text", "")) for line in read_lines(self._agent / "prompts.jsonl")]
+
+    def state(self) -> dict[str, Any]:
+        """At the end of the last step that finished."""
+        try:
+            return dict(json.loads((self._agent / "current/state.json").read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return {}
+
+    def save_readings(self, step: int, readings: Mapping[str, str]) -> None:
+        """A reading that has not changed is a link to the one before, so it takes no space."""
+        folder = private_folder(self.folder(step) / "sensors")
+        for name, text in readings.items():
+            path, (saved_text, saved_path) = folder / f"{name}.txt", self._readings.get(name, (None, folder))
+            with suppress(OSError):
+                if text == saved_text:
+                    path.hardlink_to(saved_path)
+                    continue
+            path.write_text(text, encoding="utf-8", errors="replace")
+            self._readings[name] = text, path
 
     def finish(self, step: int, received: str, produced: str, state: Mapping[str, object]) -> None:
         """Nothing points at these files until `current` moves, so the move is the one atomic write needed."""

@@ -88,9 +88,9 @@ async def test_keys_steer_pause_step_and_interrupt(workspace, model):
 async def test_goals_come_from_the_prompt_and_from_an_editor(workspace, model, agent_folder):
     async with seated(workspace) as seat:
         await seat.say("/goal Ship [it]")
-        await seat.see("◦ Ship [it]")
+        await seat.see("◆ Ship [it]")
         (agent_folder / "working_set.json").write_text(json.dumps({"goals": ["Rest"]}))
-        await seat.see("◦ Rest")
+        await seat.see("◆ Rest")
 
 
 async def test_help_palette_and_slash_commands_come_from_one_table(workspace, model):
@@ -102,7 +102,8 @@ async def test_help_palette_and_slash_commands_come_from_one_table(workspace, mo
         await seat.press("escape", "ctrl+p", *"sidebar")
         await seat.wait_for(lambda: "/sidebar" in seat.text and "/interrupt" not in seat.text)
         await seat.press("enter")
-        await seat.wait_for(lambda: not seat.app.sidebar.display)
+        await seat.wait_for(lambda: seat.app.sidebar.has_focus)
+        await seat.press("f6")
         await seat.say("/nope")
         await seat.see("There is no command /nope")
         await seat.say("/etc/hosts looks odd")

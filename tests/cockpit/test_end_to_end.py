@@ -97,8 +97,8 @@ def test_the_demo_runs_for_real_and_leaves_nothing(workspace, home, tmp_path, mo
     with Person([BIN / "me-tui", "--demo"], workspace, size=(160, 60)) as person:
         person.see("(scripted) The test passes.")
         person.see("Wrote VERSION: 1.1")
-        person.wait_for(lambda: "press a key" in person.text)
-        person.press("y")
+        person.see("type its key")
+        person.type("y\n")
         person.see("Your turn.")
         assert not list((tmp_path / "temp").rglob("release.sh"))
         person.press("ctrl+q")

@@ -12,11 +12,11 @@ async def test_an_approval_shows_all_that_matters_and_takes_a_reason(workspace, 
     async with seated(workspace, size=(80, 24)) as seat:
         await seat.see("bubblewrap")
         await seat.say("x")
-        await seat.answer("n")
+        await seat.see("type its key")
         for shown in ("rm notes.py", "deletes: notes.py", "rule: delete.source", "the agent: It is a [stale] copy."):
             assert shown in seat.text
-        await seat.press(*"not yet", "enter")
-        await seat.wait_for(lambda: len(model.requests) == 2 and seat.app.prompt.has_focus)
+        await seat.answer("n not yet")
+        await seat.wait_for(lambda: len(model.requests) == 2 and "refused" in seat.text)
         await seat.answer("+")
         await seat.see("Done.")
         await seat.say("/grant")
@@ -25,19 +25,15 @@ async def test_an_approval_shows_all_that_matters_and_takes_a_reason(workspace, 
     assert not (workspace / "notes.py").exists()
 
 
-async def test_keys_that_were_on_their_way_never_answer_an_approval(workspace, model):
+async def test_early_keys_and_steering_never_answer_an_approval(workspace, model):
     model.will(DELETE)
     async with seated(workspace) as seat:
         early = events.Key("y", "y")
         await seat.say("x")
-        await seat.press(*"ma")
-        await seat.see("tab to answer")
-        await seat.press(*"ybe")
-        assert seat.app.prompt.text == "maybe"
-        seat.app.question.focus()
-        await seat.wait_for(lambda: seat.app.question.has_focus)
+        await seat.see("type its key")
         seat.app.post_message(early)
-        await seat.pilot.pause()
+        await seat.press("enter", *"you, why?", "enter", *"yes but first", "enter")
+        await seat.see("yes but first (queued)")
         assert len(model.requests) == 1
         await seat.pilot.click(offset=seat.place_of("allow once"))
         await seat.see("Done.")

@@ -82,11 +82,12 @@ async def test_tabs_follow_the_agent_and_the_operator_can_open_turn_and_close(wo
         await seat.wait_for(lambda: "yours1" not in seat.text)
 
 
-async def test_a_password_prompt_calls_the_operator_to_its_pane(workspace, model):
+@pytest.mark.parametrize("first", [["ctrl+t"], []])
+async def test_a_password_prompt_calls_the_operator_to_its_pane(workspace, model, first):
     model.will(run("read -s -p 'Password: ' word; echo ${#word} letters", pane="login"))
     async with seated(workspace) as seat:
         await seat.say("x")
         await seat.see("password wanted")
-        await seat.press("ctrl+t", *"abc", "enter", "ctrl+t")
+        await seat.press(*first, *"abc", "enter", "ctrl+t")
         await seat.see("Done.")
     assert "3 letters" in model.results[0]

@@ -17,7 +17,7 @@ def test_perception_is_whole_at_first_and_then_only_what_changed(play, model, wo
     assert "AGENTS.md:\nUse tabs." in first
     assert "Overruled" not in first
     assert unchanged == "[exit 0]"
-    assert "[panes] main: in /\n" in moved
+    assert "[location] directory /\n" in moved
     assert "Use tabs" not in moved
 
 
@@ -37,7 +37,7 @@ def test_project_notes_that_link_outside_the_project_are_not_read(play, model, w
 
 
 def test_unlisted_tools_are_found_and_used(play, model, agent_folder):
-    found, used = play(call("find_tools", query="note my goals"), use("update_working_set", goals=["Ship"]))
+    found, used = play(call("find_tools", query="note my plan of tasks"), use("update_working_set", goals=["Ship"]))
     assert "update_working_set" not in json.dumps(model.requests[0].body["tools"])
     assert "update_working_set" in model.requests[0].news
     assert "goals" in json.loads(found.splitlines()[0])["input_schema"]["properties"]

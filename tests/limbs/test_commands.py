@@ -82,7 +82,7 @@ def test_at_its_timeout_a_command_runs_on_and_its_end_arrives_unasked(play, mode
     )
     assert "Still running" in results[0]
     assert "begun" in results[0]
-    assert "running `mkfifo go" in model.requests[1].news
+    assert "[open loops] - main: `mkfifo go" in model.requests[1].news
     assert results[1].startswith("[Not run")
     assert re.search(r"\[pane main\]\n.* ended: exit 7\. Its last output:\nfinished", model.requests[-1].everything)
 

@@ -30,8 +30,8 @@ class Seat:
         await self.press("enter")
 
     async def answer(self, key):
-        await self.wait_for(lambda: self.app.question.has_focus)
-        await self.press(key)
+        await self.see("type its key")
+        await self.press(*key, "enter")
 
     async def take_over(self, typed=""):
         await self.wait_for(lambda: self.app.terminal.pane and self.app.terminal.pane.shell.phase is Phase.READY)

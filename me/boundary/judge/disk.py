@@ -175,7 +175,7 @@ class Disk:
     def _target(self, word: str, cwd: str, follow: bool, verb: str) -> str | None:
         path = self.resolve(word, cwd, follow)
         if path is None:
-            self.report.hold_once("path.unresolved", f"It {verb} {word}, a path that is only known at run time.")
+            self.report.hold_once("path.unresolved", f"It {verb} a path that is only known at run time ({word}).")
         elif path.startswith(("/dev/tcp/", "/dev/udp/")):
             if path.split("/")[3] not in ("localhost", "127.0.0.1"):
                 self._hold("network.send", path.split("/")[3], f"It sends data to {path[9:]}.")

@@ -30,6 +30,9 @@ class Place:
     """The runtime's own folders. Any write there is held."""
     remote: str | None = None
     """An ssh host or a container. Nothing is looked up on this machine's disk for it."""
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    outside_sandbox: bool = False
+    """In a shell that the operator approved to run unconfined."""
 
 
 @dataclass(frozen=True)

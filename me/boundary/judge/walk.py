@@ -40,7 +40,7 @@ class Shell:
         self.maybe_defined: frozenset[str] = frozenset()
         self.shadowed: dict[str, str | None] = {}
         """What the running function's local variables hide."""
-        self.aliases: dict[str, str] = {}
+        self.aliases = dict(place.aliases)
         self.pushed: tuple[str, ...] = ()
         self.stops_on_error = False
         self.in_script = False

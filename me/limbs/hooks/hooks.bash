@@ -16,6 +16,7 @@ function __me_report {
             "$__me_nonce" "$HOSTNAME" "${user@P}" "$__me_machine" "$__me_container" "$__me_tty" "${repo//[[:cntrl:]]/?}"
         \builtin printf '\e]133;V;%s;' "$__me_nonce"
         \builtin export -p
+        \builtin alias -p
         \builtin printf '\a\e]133;D;%s;%s;%s;%s;%s\a' \
             "$__me_nonce" "$status" "${statuses//[^0-9]/,}" "${jobs@P}" "${PWD//[[:cntrl:]]/?}"
     } >/dev/tty

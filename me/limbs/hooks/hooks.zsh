@@ -14,6 +14,7 @@ function __me_report {
             $__me_nonce "$HOST" "$USERNAME" "$__me_machine" "$__me_container" "${TTY#/dev/}" "${repo//[[:cntrl:]]/?}"
         \builtin printf '\e]133;V;%s;' $__me_nonce
         for name in ${(k)parameters[(R)scalar*export*]}; \builtin print -r -- "export $name=${(qqqq)${(P)name}}"
+        \builtin printf 'alias %s=%s\n' ${(@kvqqqq)aliases}
         \builtin printf '\a\e]133;D;%s;%s;%s;%s;%s\a' $__me_nonce $result "$results" ${#jobstates} "${PWD//[[:cntrl:]]/?}"
     } >/dev/tty
     # A shell that was lent for one command must not live to read a second.

@@ -1,0 +1,138 @@
+"""The parts of an agent, and the one ordered list of its faculties."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+
+from me.body.authenticity import Authenticity
+from me.body.character import CharacterKeeper
+from me.body.horizon import Horizon
+from me.body.nerves import Nerves
+from me.body.place import Place
+from me.body.reflexes import Reflexes
+from me.body.somatic import Somatic
+from me.body.staged import Staged
+from me.body.surroundings import Surroundings
+from me.body.working_set import Working
+from me.boundary.approvals import Approvals
+from me.boundary.assessor import Assessor
+from me.boundary.checkpointing import Checkpointing
+from me.boundary.checkpoints import open_checkpoints
+from me.boundary.clearance import Clearance
+from me.boundary.confinement import Confinement
+from me.boundary.decisions import Decisions
+from me.boundary.gate import Gate
+from me.boundary.judge.judge import Judge
+from me.boundary.posture import PostureKeeper
+from me.boundary.secrecy import Secrecy
+from me.boundary.secrets import Masker
+from me.boundary.warden import Warden
+from me.kernel.chores import Chores
+from me.kernel.events import Emit
+from me.kernel.faculty import Faculty
+from me.kernel.ledger import Ledger
+from me.kernel.operator import Operator
+from me.limbs.files import Files
+from me.limbs.launch import find_shell, launch_plain
+from me.limbs.panes import Panes
+from me.limbs.screen.engines import open_screen
+from me.limbs.terminals import Terminals
+from me.options import Mode, Options
+from me.senses.mouth import Speech
+from me.senses.sensorium import Sensorium
+from me.store.agent import AgentDirectory
+from me.store.home import Home
+
+
+class Anatomy:
+    def __init__(
+        self,
+        options: Options,
+        home: Home,
+        agent: AgentDirectory,
+        operator: Operator,
+        mode: Callable[[], Mode],
+        spent: Callable[[], float],
+        wake: Callable[[], None],
+        emit: Emit,
+    ) -> None:
+        workspace, settings, channels = options.workspace, home.settings.value, home.path / "channels"
+        self.ledger = ledger = Ledger()
+        self.chores = chores = Chores(emit)
+
+        shell, masker, judge = find_shell(settings.shell), Masker(), Judge([home.path / "programs"])
+        self.confinement = confinement = Confinement(home, workspace, shell, mode, masker)
+        self.checkpoints = checkpoints = open_checkpoints(home, workspace)
+        own_shell, screens = (
+            functools.partial(launch_plain, shell),
+            functools.partial(open_screen, engine=settings.screen_engine),
+        )
+        self.panes = panes = Panes(workspace, confinement.launch, own_shell, screens, judge.gateway, emit, wake)
+
+        assessor = Assessor(judge, confinement, checkpoints, mode)
+        approvals = Approvals(confinement.permissions, agent.inbox, operator, emit)
+        clearance = Clearance([agent.path.resolve(), channels], mode, assessor, confinement, approvals)
+        decisions = Decisions(agent.decisions)
+        secrecy = Secrecy(masker, confinement, panes, workspace)
+        posture = PostureKeeper(agent.path, mode, panes, assessor, confinement, checkpoints, approvals, emit)
+        terminals = Terminals(panes, operator, emit, secrecy.to_unset)
+
+        documents = [*agent.documents, home.settings, confinement.permissions]
+        somatic = Somatic(agent.embodiment, ledger, panes, lambda: approvals.refusals_in_a_row, chores, emit)
+        warden = Warden(documents, panes, confinement, somatic.quarantine, emit)
+        somatic.trusts_file = functools.partial(warden.vouches_for, agent.embodiment.path)
+        reflexes = Reflexes(somatic, decisions)
+        gate = Gate(
+            agent.path,
+            mode,
+            panes,
+            assessor,
+            confinement,
+            checkpoints,
+            decisions,
+            approvals,
+            masker.mask,
+            reflexes.restrain,
+            emit,
+        )
+        working = Working(agent, ledger, panes, Staged(workspace, clearance.confine), chores, emit)
+        character = CharacterKeeper(agent, ledger, chores, emit)
+        decisions.listeners.append(character.decided)
+        places = {
+            "workspace": workspace,
+            "cwd": workspace,
+            "agent_dir": agent.path,
+            "channels": channels,
+            "home": Path.home(),
+        }
+        sensorium = Sensorium(
+            agent, {k: str(v) for k, v in places.items()}, clearance.may_read, masker.mask, chores, emit
+        )
+        reloads = [posture.show, somatic.reload, working.reload, character.reload, sensorium.reload]
+        nerves = Nerves(documents, reloads, sensorium.folders, sensorium.changed, chores, emit)
+        sensorium.rewired = nerves.look_again
+
+        self.faculties: list[Faculty] = [
+            chores,
+            warden,
+            Surroundings(workspace),
+            panes,
+            Place(agent.route, panes, assessor, terminals.run_command, somatic.switched, chores, emit),
+            posture,
+            Horizon(options, agent.config, spent, working.summary, operator),
+            somatic,
+            working,
+            Authenticity(ledger, working.open_loops),
+            character,
+            terminals,
+            Files(workspace, gate.check_visible, panes.gateway),
+            secrecy,
+            decisions,
+            approvals,
+            reflexes,
+            gate,
+            Checkpointing(checkpoints, agent.id, panes, operator, emit),
+            Speech(agent.mouth, workspace, channels, clearance, masker.mask, emit),
+            sensorium,
+            nerves,
+        ]

@@ -1,0 +1,86 @@
+"""Carries edits to the agent's files, and to what its sensors watch, to the running agent."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from me.kernel.chores import Chores
+from me.kernel.events import Emit, Notice
+from me.kernel.faculty import Faculty, Percept
+from me.store.document import Document
+from me.store.merging import MergingDocument
+from me.store.watch import watch_folders
+
+
+class Nerves(Faculty):
+    def __init__(
+        self,
+        documents: Sequence[Document[Any]],
+        reloads: Sequence[Callable[[], object]],
+        sensed_folders: Callable[[], set[Path]],
+        sensed_change: Callable[[set[Path]], None],
+        chores: Chores,
+        emit: Emit,
+    ) -> None:
+        self._documents = documents
+        self._reloads = reloads
+        self._sensed_folders = sensed_folders
+        self._sensed_change = sensed_change
+        self._chores = chores
+        self._emit = emit
+        self._problems: set[str] = set()
+        self._watched: set[Path] = set()
+        self._rewire = asyncio.Event()
+
+    def perceive(self) -> Iterable[Percept]:
+        self._report_problems()
+        yield Percept("invalid files", "\n".join(sorted(self._problems)))
+
+    def look_again(self) -> None:
+        """The folders to watch may have changed."""
+        if self._folders() != self._watched:
+            self._rewire.set()
+
+    async def live(self) -> None:
+        while True:
+            self._rewire.clear()
+            self._watched = self._folders()
+            watching = asyncio.create_task(self._watch())
+            self._reload()
+            try:
+                await self._rewire.wait()
+            finally:
+                watching.cancel()
+
+    async def _watch(self) -> None:
+        try:
+            await watch_folders(sorted(self._watched), self._changed)
+        except FileNotFoundError:
+            self.look_again()
+        except (OSError, RuntimeError) as error:
+            self._emit(
+                Notice("body", f"Files cannot be watched ({error}), so edits show only at the next step.", "warning")
+            )
+
+    def _folders(self) -> set[Path]:
+        return {it.path.parent for it in self._documents if it.path.parent.is_dir()} | self._sensed_folders()
+
+    def _changed(self, paths: set[Path]) -> None:
+        if any(document.path in paths for document in self._documents):
+            self._reload()
+        self._sensed_change(paths)
+
+    def _reload(self) -> None:
+        self._report_problems()
+        for document in self._documents:
+            if isinstance(document, MergingDocument) and document.behind:
+                self._chores.do(document.reconcile)
+        for reload in self._reloads:
+            reload()
+
+    def _report_problems(self) -> None:
+        problems = {it.problem for it in self._documents if it.value and it.problem}
+        for problem in problems - self._problems:
+            self._emit(Notice("body", f"{problem} The last good value stays in force.", "warning"))
+        self._problems = problems

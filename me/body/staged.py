@@ -1,0 +1,47 @@
+"""What is staged in the workspace's git repository."""
+
+import os
+import subprocess
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+SECONDS = 3
+
+
+class Staged:
+    def __init__(self, workspace: Path, confine: Callable[[Sequence[str]], list[str]]) -> None:
+        """A repository's settings can name programs to run, so git runs as the agent's own commands do."""
+        self.paths: list[str] = []
+        self._workspace = workspace
+        self._confine = confine
+        self._seen: tuple[int, ...] = (0, 0)
+
+    @property
+    def stale(self) -> bool:
+        return self._stamp() != self._seen
+
+    def refresh(self) -> None:
+        """Blocks."""
+        self._seen = self._stamp()
+        command = ["git", "-c", "core.fsmonitor=false", "diff", "--cached", "--name-only", "--no-ext-diff", "-z"]
+        env = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
+        try:
+            listed = subprocess.run(
+                self._confine(command),
+                cwd=self._workspace,
+                env=env,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=SECONDS,
+            )
+        except (OSError, subprocess.TimeoutExpired):
+            return
+        self.paths = listed.stdout.decode(errors="replace").split("\0")[:-1] if listed.returncode == 0 else []
+
+    def _stamp(self) -> tuple[int, ...]:
+        git = next((it / ".git" for it in (self._workspace, *self._workspace.parents) if (it / ".git").exists()), None)
+        if git and git.is_file():  # a linked worktree
+            with git.open(errors="replace") as pointer:
+                git = git.parent / pointer.readline(4096).removeprefix("gitdir:").strip()
+        files = [git / name for name in ("index", "logs/HEAD")] if git else [None, None]
+        return tuple(path.stat().st_mtime_ns if path and path.exists() else 0 for path in files)

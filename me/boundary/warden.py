@@ -1,0 +1,116 @@
+"""Where no sandbox hides the files that limit the agent, takes back any loosening that its commands make."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from me.boundary.confinement import Confinement
+from me.boundary.tightening import RULES, loosening
+from me.errors import Problem
+from me.kernel.actions import Action, Call, Result, RunsCommand, TypesInput
+from me.kernel.events import Emit, Notice
+from me.kernel.faculty import Faculty, Percept, Progress
+from me.limbs.panes import Panes
+from me.store.document import Document
+from me.store.files import write_atomically
+
+
+class Warden(Faculty):
+    """It cannot tell who wrote a file, so it goes by when: while a command of the agent's ran unconfined."""
+
+    def __init__(
+        self,
+        documents: Iterable[Document[Any]],
+        panes: Panes,
+        confinement: Confinement,
+        caught: Callable[[str], None],
+        emit: Emit,
+    ) -> None:
+        self._documents = [it for it in documents if it.path.name in RULES]
+        self._panes = panes
+        self._confinement = confinement
+        self._caught = caught
+        self._emit = emit
+        self._trusted: dict[Path, bytes] | None = None
+        """What the files held, for as long as the agent has had something running."""
+        self._lock = threading.Lock()
+        self._acting = False
+        self._news: list[str] = []
+        for document in self._documents:
+            document.on_write.append(self._trust)
+
+    def vouches_for(self, path: Path) -> bool:
+        trusted = self._trusted
+        return trusted is None or trusted[path] == _read(path)
+
+    async def before_step(self, progress: Progress) -> None:
+        await self._inspect()
+
+    async def before_tool(self, call: Call, action: Action) -> Action:
+        await self._inspect()
+        exposed = not self._confinement.sandboxed or "docker" in self._confinement.grants
+        if not exposed or not isinstance(action.effect, RunsCommand | TypesInput):
+            return action
+
+        async def perform() -> Result:
+            if self._trusted is None:
+                self._trusted = {it.path: _read(it.path) for it in self._documents}
+            self._acting = True
+            try:
+                return await action.perform()
+            finally:
+                self._acting = False
+                await asyncio.shield(self._inspect(red_handed=True))
+
+        return Action(action.effect, perform)
+
+    async def after_run(self) -> None:
+        await self._inspect()
+
+    def perceive(self) -> Iterable[Percept]:
+        news, self._news = self._news, []
+        return [Percept("limits", text, news=True) for text in news]
+
+    async def _inspect(self, *, red_handed: bool = False) -> None:
+        if self._trusted is None:
+            return
+        running = self._acting or bool(self._panes.open_loops())
+        changed = [path for path, data in self._trusted.items() if _read(path) != data]
+        for path in changed:
+            if what := await asyncio.to_thread(self._take_back, path):
+                text = f"A change to {what} in {path.name} was put back: only the operator loosens your limits."
+                self._news.append(text)
+                kept = (
+                    f"If that was you, it is in {path.name}.refused: save it again once no command of the agent's runs."
+                )
+                self._emit(Notice("limits", f"Took back a change to {what} in {path.name}. {kept}", "warning"))
+                if red_handed:
+                    self._caught(f"a command of yours changed {path.name}")
+        if not running:
+            self._trusted = None
+
+    def _take_back(self, path: Path) -> str | None:
+        with self._lock:
+            if self._trusted is None:
+                return None
+            before, after = self._trusted[path], _read(path)
+            try:
+                what = loosening(path, before, after or b"{}")
+            except Problem:
+                what = "everything"
+            if what and after != before:
+                write_atomically(path.with_name(f"{path.name}.refused"), after)
+                write_atomically(path, before or b"{}")
+            self._trusted[path] = _read(path)
+            return what if after != before else None
+
+    def _trust(self, path: Path) -> None:
+        with self._lock:
+            if self._trusted is not None:
+                self._trusted[path] = _read(path)
+
+
+def _read(path: Path) -> bytes:
+    return path.read_bytes() if path.is_file() else b""

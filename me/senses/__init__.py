@@ -1,0 +1,1 @@
+"""What reaches the agent unasked, and where its words go."""

@@ -1,0 +1,125 @@
+"""Reads one sensor's files: a bounded amount, and only from regular files."""
+
+import glob
+import itertools
+import os
+import re
+import stat
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from me.limbs.plain import plain
+from me.store.body_schemas import Sensor
+from me.text import one_line
+
+MOST_MATCHES = 2_000
+MOST_FILES = 4
+MOST_SEARCHED = 4 << 20
+"""Of what was added to a file since the last look, this much of the end is searched for triggers."""
+FIRST_SEARCHED = 4 << 10
+MOST_ALARMS = 3
+ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+
+
+def expand(source: str, names: Mapping[str, str]) -> list[str]:
+    """Glob patterns. What a template stands for is a path, and never a pattern."""
+    if choice := ALTERNATIVES.search(source):
+        options = choice[1].split(",")[:16]
+        return [it for option in options for it in expand(source.replace(choice[0], option, 1), names)][:64]
+    source = re.sub(r"^~(?=/|$)", "{home}", source)
+    source = source if source.startswith(("/", "{")) else f"{{workspace}}/{source}"
+    return [re.sub(r"\{(\w+)\}", lambda it: glob.escape(names.get(it[1], it[0])), source)]
+
+
+@dataclass
+class Probe:
+    """A sensor's latest reading, and where in each file it left off."""
+
+    sensor: Sensor
+    patterns: list[str]
+    text: str = "not read yet"
+    changed_at: float | None = None
+    alarms: list[str] = field(default_factory=list)
+    """Lines with a trigger that the model has not been told."""
+    looked: bool = False
+    folders: set[Path] = field(default_factory=set)
+    """To watch. For one that is still missing, the nearest that is there."""
+    _marks: dict[str, tuple[int, int, int]] = field(default_factory=dict)
+
+    def look(self, may_read: Callable[[str], bool]) -> bool:
+        """Blocks. Whether a trigger was seen."""
+        found = self._newest_files()
+        marks = {path: (it.st_ino, it.st_size, it.st_mtime_ns) for path, it in found}
+        if not self.looked or marks.keys() != self._marks.keys() or not marks:
+            named = [
+                Path(re.sub(r"\[(.)\]", r"\1", it)).parent for it in (*self.patterns, *map(os.path.realpath, marks))
+            ]
+            self.folders = {next(it for it in (folder, *folder.parents) if os.path.isdir(it)) for folder in named}
+        if self.looked and marks == self._marks and self.sensor.refresh != "every_turn":
+            return False
+        texts, readable = [], []
+        alarms: list[str] = []
+        for path, status in found:
+            try:
+                text = self._read(path, status, may_read, alarms)
+                readable.append(status.st_mtime)
+            except OSError as error:
+                text = f"({error.strerror or error})"
+            texts.append(f"{os.path.basename(path)}: {text}" if len(found) > 1 else text)
+        self.text, self.changed_at = "\n".join(texts) or "(no such file)", max(readable, default=None)
+        self.alarms = [*self.alarms, *alarms][-MOST_ALARMS:]
+        self._marks, self.looked = marks, True
+        return bool(alarms)
+
+    def _newest_files(self) -> list[tuple[str, os.stat_result]]:
+        found = []
+        for pattern in self.patterns:
+            matches = itertools.islice(glob.iglob(pattern), MOST_MATCHES) if glob.has_magic(pattern) else [pattern]
+            for path in matches:
+                try:
+                    found.append((path, os.stat(path)))
+                except OSError:
+                    continue
+        return sorted(found, key=lambda it: -it[1].st_mtime_ns)[:MOST_FILES]
+
+    def _read(self, path: str, status: os.stat_result, may_read: Callable[[str], bool], alarms: list[str]) -> str:
+        real = os.path.realpath(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise OSError("not a regular file")
+        if not may_read(real):
+            raise OSError("the agent may not read this")
+        descriptor = os.open(real, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW | os.O_NOCTTY)
+        try:
+            size, wanted = status.st_size, self.sensor.tail_chars
+            # A margin, so that a secret at the edge is whole when it is masked.
+            reach = wanted * 4 + 512
+            data = os.pread(descriptor, reach, 0 if self.sensor.part == "head" else max(size - reach, 0))
+            if b"\0" in data.strip(b"\0"):
+                return f"(binary, {size:,} bytes)"
+            if self.sensor.salience_triggers:
+                start = self._resume_at(status)
+                alarms += self._alarms_in(os.pread(descriptor, max(size - start, 0), start))
+        finally:
+            os.close(descriptor)
+        return plain(data).removeprefix("\ufeff") or "(empty)"
+
+    def _resume_at(self, status: os.stat_result) -> int:
+        if not self.looked:
+            return max(status.st_size - FIRST_SEARCHED, 0)
+        # A rotated file is known by its inode under its new name, and one that shrank is read from its start.
+        _, size, when = next((it for it in self._marks.values() if it[0] == status.st_ino), (0, 0, 0))
+        rewritten = size > status.st_size or (size == status.st_size and when != status.st_mtime_ns)
+        overlap = max(map(len, self.sensor.salience_triggers)) - 1 if size < status.st_size else 0
+        return max(0 if rewritten else size - overlap, status.st_size - MOST_SEARCHED, 0)
+
+    def _alarms_in(self, data: bytes) -> list[str]:
+        lines = {}
+        for trigger in self.sensor.salience_triggers:
+            end = len(data)
+            for _ in range(MOST_ALARMS):
+                if (at := data.rfind(trigger.encode(), 0, end)) < 0:
+                    break
+                end = max(data.rfind(b"\n", 0, at) + 1, at - 1_000)
+                lines[end] = one_line(plain(data[end : at + 1_000].partition(b"\n")[0]), 2_000)
+        return [lines[start] for start in sorted(lines)]

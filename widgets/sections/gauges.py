@@ -1,0 +1,46 @@
+"""The body's signals with their short history, and the reflexes that are on."""
+
+from collections import deque
+from collections.abc import Iterable
+
+from rich.text import Text
+
+from me.kernel.events import Event, Felt
+from me.kernel.intents import ReleaseReflex
+from me.themes.palette import palette
+from me.widgets.sections.section import Offer, Row, heading, hint, line
+
+BARS = "▁▂▃▄▅▆▇█"
+STEPS_KEPT = 32
+WORSE_WHEN_HIGH = ("stress", "fatigue", "frustration")
+
+
+class Gauges:
+    def __init__(self) -> None:
+        self._history: deque[Felt] = deque(maxlen=STEPS_KEPT)
+
+    def show(self, event: Event) -> bool:
+        if isinstance(event, Felt):
+            if self._history and self._history[-1].step == event.step:
+                self._history.pop()
+            self._history.append(event)
+        return isinstance(event, Felt)
+
+    def rows(self, width: int) -> Iterable[Row]:
+        if not self._history:
+            return
+        now, colours = self._history[-1], palette()
+        yield heading("Body", width, now.mode)
+        for name, value in now.signals.items():
+            colour = colours.accent
+            if name in WORSE_WHEN_HIGH:
+                colour = colours.error if value >= 0.75 else colours.warning if value >= 0.4 else colours.success
+            past = "".join(BARS[min(int(it.signals[name] * len(BARS)), len(BARS) - 1)] for it in self._history)
+            yield Row(Text.assemble(f"{name:12}{value:.2f} ", (past[-max(width - 17, 1) :], colour)))
+        errors, switches, denials = now.counts.values()
+        yield hint(f"{errors} stuck {switches} moves {denials} denied", width)
+        for name, why in now.reflexes.items():
+            yield Row(
+                line(f"! {name}", width, f"bold {colours.warning}"), name, (Offer("r", "release", ReleaseReflex(name)),)
+            )
+            yield hint(why, width)
