@@ -7,10 +7,10 @@ import re
 from contextlib import suppress
 from typing import Any
 
-import anthropic
 import httpx2
 
 from me.cortex.endpoint import ANTHROPIC_URL, Endpoint
+from me.cortex.sdk import anthropic
 from me.cortex.stream import Draft
 from me.errors import Problem
 from me.kernel.events import Emit, Notice, Streamed

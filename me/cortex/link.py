@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def load_libraries() -> None:
-    """The SDK and the price list take seconds to import, so that happens on a thread, after the first paint."""
+    """The SDK and the price list are slow to import, so that happens on a thread, after the first paint."""
     importlib.import_module("me.cortex.client")
     models = importlib.import_module("me.cortex.model")
     models.Model(DEFAULT_MODEL, claude=True, context_size=0).price(models.Usage())
