@@ -98,7 +98,7 @@ def interrupt(setup: Setup) -> Iterator[Figure]:
         ):
             with fresh_rig(setup) as rig, rig.working_cockpit() as person:
                 times = [_time_interrupt(rig, person, reply()) for _ in range(INTERRUPTS)]
-            yield median_of(f'Escape to "Interrupted" while {doing}', times)
+            yield median_of(f'Escape to "Interrupted" while {doing}', times, 100)
     finally:
         released.set()
 
