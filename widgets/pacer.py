@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 
 FRAME = 1 / 15
+FLOOD_FRAME = 1 / 5
 BURST = 4
 
 
@@ -23,6 +24,10 @@ class Pacer:
         if self._waiting is None:
             delay = max(self._paid_until - time.monotonic() - (BURST - 1) * FRAME, 0)
             self._waiting = asyncio.get_running_loop().call_later(delay, self._run)
+
+    def slow_down(self) -> None:
+        """Make the present frame a long one."""
+        self._paid_until += FLOOD_FRAME - FRAME
 
     def cancel(self) -> None:
         if self._waiting:

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 SMALLEST = (20, 24)
 """The agent's programs get this much room even when the panel shows less."""
 TITLE_COLUMN = 3
+FLOOD_BYTES = 64 << 10
+"""Nobody can read this much in a frame, so fewer frames lose nothing."""
 
 
 class Terminal(Selectable, can_focus=True):
@@ -34,10 +36,11 @@ class Terminal(Selectable, can_focus=True):
         self._takeover_key = takeover_key
         self._panes: Panes | None = None
         self._state = PanesChanged((), "")
-        self._pacer = Pacer(self._catch_up)
+        self._pacer = Pacer(self._next_frame)
         self._tab_ends: list[tuple[int, str]] = []
         self._back = 0
         self._history = 0
+        self._fed = 0
         self._top = 0
         self._cursor: tuple[int, int] | None = None
         self._lines: list[Strip] = []
@@ -67,6 +70,7 @@ class Terminal(Selectable, can_focus=True):
         self.pane = self._panes.get(name) if self._panes else None
         if self.pane:
             self.pane.watchers.append(self._changed)
+            self._fed = self.pane.display.fed
         self._back, self._lines = 0, []
         self.unselect()
         self.held_changed()
@@ -191,6 +195,12 @@ class Terminal(Selectable, can_focus=True):
         if self._panes and self.size.width:
             columns = max(self.size.width, SMALLEST[0])
             self._panes.resize((columns, max(self.size.height, SMALLEST[1])), (columns, max(self.size.height, 2)))
+
+    def _next_frame(self) -> None:
+        before, self._fed = self._fed, self.pane.display.fed if self.pane else 0
+        if self._fed - before > FLOOD_BYTES:
+            self._pacer.slow_down()
+        self._catch_up()
 
     def _catch_up(self) -> None:
         """Take from the screen the rows that changed, and repaint just those."""

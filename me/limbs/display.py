@@ -6,9 +6,14 @@ from contextlib import contextmanager
 
 from me.limbs.screen.interface import Modes, Screen
 
+BYTES_A_TURN = 16 << 10
+"""Whoever wants to look at the screen waits while this much is fed."""
+
 
 class Display:
     def __init__(self, screen: Screen) -> None:
+        self.fed = 0
+        """Bytes so far."""
         self._screen = screen
         self._lock = threading.Lock()
         self._turn = threading.Lock()
@@ -34,8 +39,12 @@ class Display:
             return screen.size
 
     def feed(self, data: bytes) -> bytes:
-        with self.held() as screen:
-            return screen.feed(data)
+        self.fed += len(data)
+        answers = b""
+        for at in range(0, len(data), BYTES_A_TURN):
+            with self.held() as screen:
+                answers += screen.feed(data[at : at + BYTES_A_TURN])
+        return answers
 
     def before_cursor(self) -> str:
         """The cursor's line up to the cursor, with the rows that it wraps from."""

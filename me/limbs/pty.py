@@ -10,6 +10,7 @@ import struct
 import subprocess
 import termios
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -18,6 +19,9 @@ from me.limbs.launch import Launch
 from me.limbs.processes import end_family
 
 BATCH_BYTES = 128 << 10
+BATCH_SECONDS = 0.02
+GUSH_BYTES = 1024
+GUSH_PAUSE = 0.0003
 RESET_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGTSTP, signal.SIGTTIN)
 
 
@@ -132,9 +136,14 @@ class Pty:
                 return
 
     def _batch(self) -> bytes:
-        """A pty gives 4 KB a read, and whatever handles it costs less in larger pieces."""
-        batch = bytearray()
-        with suppress(OSError):
-            while len(batch) < BATCH_BYTES and (piece := os.read(self.master, BATCH_BYTES)):
-                batch += piece
-        return bytes(batch)
+        """A pty gives 4 KB a read, and whatever handles it costs less in larger pieces. So a gush gets a moment to
+        go on, which a key's echo or a prompt never waits for."""
+        batch, deadline = bytearray(), time.monotonic() + BATCH_SECONDS
+        while True:
+            before = len(batch)
+            with suppress(OSError):
+                while len(batch) < BATCH_BYTES and (piece := os.read(self.master, 4096)):
+                    batch += piece
+            if len(batch) - before < GUSH_BYTES or len(batch) >= BATCH_BYTES or time.monotonic() > deadline:
+                return bytes(batch)
+            time.sleep(GUSH_PAUSE)
