@@ -7,6 +7,7 @@ from ctypes import byref, c_bool, c_int, c_size_t, c_uint16, c_uint64, c_void_p,
 from typing import Any
 
 from me.limbs.screen import libghostty as vt
+from me.limbs.screen.backlog import GUSH_BYTES, Backlog
 from me.limbs.screen.ghostty_cells import BLANK_CONTROLS, is_cluster, read_runs
 from me.limbs.screen.interface import SCROLLBACK_LINES, Modes, Run
 from me.limbs.screen.libghostty import call, lib, slow_lib
@@ -15,6 +16,8 @@ from me.limbs.screen.protocol import GRAPHEME_CLUSTERS, INPUT_MODES, summarise_m
 # The line limit should bind first; this one caps very wide or very colourful history.
 _SCROLLBACK_BYTES = 64 << 20
 _CELL_PIXELS = (8, 16)
+_SIDE_MARGINS = 69
+_ASK_MARGINS = b"\x1bP$qr\x1b\\"
 # How what can widen a cluster starts in UTF-8: South Asian scripts, variation selectors, skin tones, the joiner.
 _WIDENERS = (b"\xe0", b"\xe1", b"\xea", b"\xf0\x91", b"\xef\xb8", b"\xf0\x9f\x8f", b"\xe2\x80\x8d")
 _MAY_WIDEN = re.compile(rb"((?:%b|(?<=\xe2\x80\x8d)[\xe2\xf0])[\x80-\xbf]+)" % b"|".join(_WIDENERS))
@@ -35,6 +38,7 @@ class GhosttyScreen:
         self._dirty: set[int] = set()
         self._stale = True
         self._unfinished = b""
+        self._backlog: Backlog | None = None
 
         replies: list[bytes] = []
         self._replies = replies
@@ -56,6 +60,7 @@ class GhosttyScreen:
 
     @property
     def cursor(self) -> tuple[int, int]:
+        self._catch_up()
         return self._get(vt.Data.CURSOR_X, c_uint16()), self._get(vt.Data.CURSOR_Y, c_uint16())
 
     @property
@@ -65,10 +70,17 @@ class GhosttyScreen:
 
     @property
     def history(self) -> int:
+        self._catch_up()
         return self._get(vt.Data.SCROLLBACK_ROWS, c_size_t())
 
     def feed(self, data: bytes) -> bytes:
         self._stale = True
+        if not self._backlog and len(data) >= GUSH_BYTES and self._scrolls_whole():
+            # The rows that the first lines overwrite have to leave the history too.
+            self._backlog = Backlog(SCROLLBACK_LINES + 2 * self._size[1])
+        if self._backlog and self._backlog.add(data):
+            return b""
+        self._catch_up()
         self._write_carefully(data)
         if self._get(vt.Data.COLS, c_uint16()) != self._size[0]:
             self.resize(*self._size)  # The program switched to 80 or 132 columns, but the pane did not.
@@ -77,6 +89,7 @@ class GhosttyScreen:
         return answer
 
     def resize(self, columns: int, rows: int) -> None:
+        self._catch_up()
         call(slow_lib.ghostty_terminal_resize, self._terminal, columns, rows, *_CELL_PIXELS)
         self._size = (columns, rows)
         self._stale = True
@@ -110,7 +123,23 @@ class GhosttyScreen:
         return wraps.value
 
     def close(self) -> None:
+        self._backlog = None
         self._free()
+
+    def _scrolls_whole(self) -> bool:
+        if (
+            not self._get(vt.Data.VT_GROUND, c_bool())
+            or self._get(vt.Data.ACTIVE_SCREEN, c_int())
+            or self._get(vt.Data.MODE, vt.TerminalModeConfig(_SIDE_MARGINS))
+        ):
+            return False
+        self._write(_ASK_MARGINS)
+        return self._replies.pop() == b"\x1bP1$r1;%dr\x1b\\" % self._size[1]
+
+    def _catch_up(self) -> None:
+        if backlog := self._backlog:
+            self._backlog = None
+            self._write_carefully(backlog.output())
 
     def _write(self, data: bytes) -> None:
         slow_lib.ghostty_terminal_vt_write(self._terminal, data, c_size_t(len(data)))
@@ -145,6 +174,7 @@ class GhosttyScreen:
 
     def _locate(self, row: int) -> vt.GridRef:
         """A reference to the row's first cell, good until the next feed or resize."""
+        self._catch_up()
         if row >= 0:
             point = vt.Point(tag=vt.PointKind.ACTIVE, y=row)
         else:
@@ -165,6 +195,7 @@ class GhosttyScreen:
         """Copy the cells of the rows that changed."""
         if not self._stale:
             return
+        self._catch_up()
         extent, changed, view = c_int(), c_bool(), vt.CellsView()
         rows = self._row_iterator
         call(lib.ghostty_render_state_update, self._render, self._terminal)
