@@ -27,7 +27,7 @@ def echo(setup: Setup) -> Iterator[Figure]:
                 rig.do_task(person, run("yes", timeout=0.2))
             yield _echo_figure(f"prompt box, {condition}", person, target)
             person.press("ctrl+n")
-            person.see("you have the keys")
+            person.see("all other keys go to the pane")
             yield _echo_figure(f"held pane, {condition}", person, target)
             running = [it.name() for it in psutil.Process(person.process.pid).children(recursive=True)]
             assert flooding == ("yes" in running), "the flood did not last"
@@ -48,8 +48,10 @@ def _echo_figure(where: str, person: Person, target: float) -> Figure:
 def cat(setup: Setup) -> Iterator[Figure]:
     with fresh_rig(setup) as rig:
         _write_log(rig.project / "big.log")
-        yield (tmux := _cat_in_tmux(rig))
         with rig.working_cockpit() as person:
+            rig.do_task(person, run("stty size"))
+            rows, columns = map(int, rig.model.requests[-1].result.split()[-2:])
+            yield (tmux := _cat_in_tmux(rig, columns, rows))
             watch(person, 1)
             cockpit = psutil.Process(person.process.pid)
             memory, cpu, start = [cockpit.memory_info().rss], cpu_seconds(cockpit), time.monotonic()
@@ -69,12 +71,13 @@ def cat(setup: Setup) -> Iterator[Figure]:
             yield Figure("`cat` of 50 MB, peak memory growth: me-tui", (max(memory) - memory[0]) / 1e6, "MB")
 
 
-def _cat_in_tmux(rig: Rig) -> Figure:
+def _cat_in_tmux(rig: Rig, columns: int, rows: int) -> Figure:
     name = "`cat` of 50 MB, CPU: tmux"
     if not shutil.which("tmux"):
         return Figure(name, None, note="needs tmux")
     tmux = ["tmux", "-S", str(rig.home / "tmux.socket"), "-f", "/dev/null"]
-    with rig.start([*tmux, "new-session", "bash"]) as person:
+    with_status_line = (columns, rows + 1)
+    with Person([*tmux, "new-session", "bash"], rig.project, rig.env, with_status_line) as person:
         person.see("$")
         try:
             server = psutil.Process(int(rig.run_to_end(*tmux, "display-message", "-p", "#{pid}")))
@@ -82,7 +85,7 @@ def _cat_in_tmux(rig: Rig) -> Figure:
             cpu, start = cpu_seconds(*both), time.monotonic()
             person.type("cat big.log\n")
             person.see(LOG_END, CAT_SECONDS)
-            note = f"{time.monotonic() - start:.1f} s by the clock; server and attached client"
+            note = f"{time.monotonic() - start:.1f} s by the clock; server and client; both panes {columns}×{rows}"
             return Figure(name, cpu_seconds(*both) - cpu, "s", note=note)
         finally:
             rig.run_to_end(*tmux, "kill-server")
