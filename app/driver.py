@@ -12,7 +12,7 @@ from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
 
 ESCAPE = "\x1b"
-LONE_ESCAPE_SECONDS = constants.ESCAPE_DELAY if "ESCDELAY" in os.environ else 0.03
+LONE_ESCAPE_SECONDS = constants.ESCAPE_DELAY if "ESCDELAY" in os.environ else 0.02
 """For the rest of a sequence, tmux waits 10 ms and Neovim 50. Over a bad link, ESCDELAY gives more."""
 TICK_SECONDS = 0.1
 
