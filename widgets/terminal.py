@@ -200,7 +200,14 @@ class Terminal(Selectable, can_focus=True):
         before, self._fed = self._fed, self.pane.display.fed if self.pane else 0
         if self._fed - before > FLOOD_BYTES:
             self._pacer.slow_down()
-        self._catch_up()
+            self.run_worker(self._catch_up_with_flood())
+        else:
+            self._catch_up()
+
+    async def _catch_up_with_flood(self) -> None:
+        if self.pane:
+            async with self.pane.display.stilled():
+                self._catch_up()
 
     def _catch_up(self) -> None:
         """Take from the screen the rows that changed, and repaint just those."""

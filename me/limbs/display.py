@@ -1,13 +1,15 @@
 """A pane's screen, shared between the thread that feeds it and those who look at it."""
 
+import asyncio
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 
 from me.limbs.screen.interface import Modes, Screen
 
 BYTES_A_TURN = 16 << 10
 """Whoever wants to look at the screen waits while this much is fed."""
+LONGEST_STILL = 0.1
 
 
 class Display:
@@ -17,6 +19,8 @@ class Display:
         self._screen = screen
         self._lock = threading.Lock()
         self._turn = threading.Lock()
+        self._flowing = threading.Event()
+        self._flowing.set()
 
     @contextmanager
     def held(self) -> Iterator[Screen]:
@@ -27,6 +31,19 @@ class Display:
             yield self._screen
         finally:
             self._lock.release()
+
+    @asynccontextmanager
+    async def stilled(self) -> AsyncIterator[None]:
+        """Holds a flood back for a moment, so that a look from the event loop is quick.
+
+        A screen may put drawing off until it is looked at, so the first look is taken on a thread.
+        """
+        self._flowing.clear()
+        try:
+            await asyncio.to_thread(self.before_cursor)
+            yield
+        finally:
+            self._flowing.set()
 
     @property
     def modes(self) -> Modes:
@@ -42,6 +59,7 @@ class Display:
         self.fed += len(data)
         answers = b""
         for at in range(0, len(data), BYTES_A_TURN):
+            self._flowing.wait(LONGEST_STILL)
             with self.held() as screen:
                 answers += screen.feed(data[at : at + BYTES_A_TURN])
         return answers

@@ -90,3 +90,10 @@ async def test_a_password_prompt_calls_the_operator_to_its_pane(workspace, model
         await seat.press("ctrl+t", *"abc", "enter", "ctrl+t")
         await seat.see("Done.")
     assert "3 letters" in model.results[0]
+
+
+async def test_the_end_of_a_flood_is_shown_though_no_prompt_follows(workspace, model):
+    async with seated(workspace) as seat:
+        await seat.take_over("seq 1000001 1600000; read\r")
+        await seat.wait_for(lambda: "1599999" in seat.text)
+        assert all(str(n) in seat.text for n in range(1599980, 1600001))
