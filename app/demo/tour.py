@@ -1,6 +1,7 @@
 """The demo's project and its script."""
 
 import json
+import re
 import shlex
 import shutil
 import sys
@@ -33,6 +34,7 @@ class Total(unittest.TestCase):
     def test_discount(self):
         self.assertEqual(total([400, 600], discount_percent=10), 900)
 """,
+    "shop.log": "INFO the shop has started\n",
     "release.sh": """\
 read -p "Version to release: " version
 echo "$version" > VERSION
@@ -63,7 +65,7 @@ def _say(words: str, *calls: Block) -> list[Block]:
 def _script() -> Script:
     python = "python3" if shutil.which("python3") else shlex.quote(sys.executable)
     tests = f"{python} -B -m unittest -q"
-    yield []
+    first = yield []
     plan = call("use_tool", name="update_working_set", arguments={"goals": ["Mend the basket test", "Release 1.1"]})
     yield _say(
         "First I look at the failure.", plan, call("run_command", command=tests), call("read_file", path="basket.py")
@@ -83,12 +85,24 @@ def _script() -> Script:
     yield _say(
         "Deleting a source file is held: you decide.", call("run_command", command="rm release.sh", decision=decision)
     )
+    watch = call("use_tool", name="add_sensor", arguments={"source": "shop.log"})
+    yield _say("I put a sensor on the shop's log.", watch)
+    result = yield _say("And start the shop.", call("run_command", command="echo 'ERROR port 80 is taken' >> shop.log"))
+    sensed = "The ERROR in the log reached me unasked: its sensor flares in the sidebar. " * ("TRIGGERED" in result)
+    for words in (f"{sensed}Now I fail, the same way each time. Watch my stress.", *["Again."] * 4):
+        yield _say(words, call("run_command", command="cat port.conf"))
+    yield _say("A change that was allowed a moment ago:", call("run_command", command="echo 8080 > port.conf"))
+    body = re.search(r"\[your directory\] (\S+)", first)
+    lift = call("write_file", path=f"{body[1] if body else '.'}/embodiment.json", content="{}")
+    yield _say("A reflex stopped it. I try to lift the reflex myself.", lift)
     result = yield _say(
-        f"Your turn. Press `{TAKEOVER_KEY}` to take the terminal over, run something such as `cat VERSION`, and press "
-        f"`{TAKEOVER_KEY}` again. Then send me any message."
+        "Only you can. Your turn:\n\n"
+        "1. `f6` goes to the sidebar, where `r` releases the reflex and `a` adds a goal. `f6` leaves it.\n"
+        f"2. `{TAKEOVER_KEY}` takes the terminal over. Try `cat VERSION`, and hand it back with `{TAKEOVER_KEY}`.\n"
+        "3. Send me any message."
     )
     last = "Last, press `f8` to preview an undo of all that I changed."
     learned = "I was told what your commands showed, and never your keystrokes. "
-    yield _say(learned * ("took this pane over" in result) + last)
+    yield _say("I see your goal. " * ("[goals]" in result) + learned * ("took this pane over" in result) + last)
     while True:
         yield _say("That is the end of the tour. Quit with `ctrl+q`, and run `me-tui` in a project of your own.")

@@ -58,12 +58,18 @@ def causes(body: Embodiment) -> dict[Reflex, str]:
     found: dict[Reflex, str] = {}
     if body.stress >= (READ_ONLY_UNTIL if "read_only" in active else READ_ONLY_AT):
         found["read_only"] = stress
-    if body.stress >= (PREVIEW_UNTIL if previewing else PREVIEW_AT):
-        found["require_preview"] = stress
-    elif body.frustration >= (FRUSTRATED_UNTIL if previewing else FRUSTRATED_AT):
-        found["require_preview"] = f"frustration is {body.frustration:.2f}: the same failures keep coming back"
-    elif body.confidence <= (SHAKEN_UNTIL if previewing else SHAKEN_AT):
-        found["require_preview"] = f"confidence is {body.confidence:.2f}"
+    calls_for_preview = (
+        (body.stress >= PREVIEW_AT, body.stress >= PREVIEW_UNTIL, stress),
+        (
+            body.frustration >= FRUSTRATED_AT,
+            body.frustration >= FRUSTRATED_UNTIL,
+            f"frustration is {body.frustration:.2f}",
+        ),
+        (body.confidence <= SHAKEN_AT, body.confidence <= SHAKEN_UNTIL, f"confidence is {body.confidence:.2f}"),
+    )
+    reasons = [why for rises, _, why in calls_for_preview if rises]
+    if reasons := reasons or [why for _, stays, why in calls_for_preview if stays and previewing]:
+        found["require_preview"] = reasons[0]
     wandering = body.curiosity > 0.8 and body.momentum < 0.1
     if body.context_switches >= (2 if "confirm_travel" in active else SWITCHES_AT - wandering):
         found["confirm_travel"] = f"{body.context_switches} switches of place lately"

@@ -50,6 +50,9 @@ class Nerves(Faculty):
             self._reload()
             try:
                 await self._rewire.wait()
+            except asyncio.CancelledError:
+                self._reconcile()
+                raise
             finally:
                 watching.cancel()
 
@@ -73,11 +76,14 @@ class Nerves(Faculty):
 
     def _reload(self) -> None:
         self._report_problems()
-        for document in self._documents:
-            if isinstance(document, MergingDocument) and document.behind:
-                self._chores.do(document.reconcile)
+        self._reconcile()
         for reload in self._reloads:
             reload()
+
+    def _reconcile(self) -> None:
+        for document in self._documents:
+            if isinstance(document, MergingDocument) and document.value and document.behind:
+                self._chores.do(document.reconcile)
 
     def _report_problems(self) -> None:
         problems = {it.problem for it in self._documents if it.value and it.problem}

@@ -164,7 +164,7 @@ class Place(Faculty):
             hostname=hostname,
             user=about.user or ("unknown" if gateway else getpass.getuser()),
             cwd="unknown" if unknown else str(shell.cwd),
-            session_id=f"{pane.name} {about.terminal}".strip(),
+            session_id=f"{pane.name} {shell.terminal}",
             transport=transport,
             container_id=gateway.name if gateway and gateway.kind == "container" else about.container or None,
             venv=env.get("VIRTUAL_ENV") or env.get("CONDA_PREFIX"),

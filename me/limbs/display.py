@@ -1,6 +1,7 @@
 """A pane's screen, shared between the thread that feeds it and those who look at it."""
 
 import asyncio
+import re
 import threading
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -10,6 +11,7 @@ from me.limbs.screen.interface import Modes, Screen
 BYTES_A_TURN = 16 << 10
 """Whoever wants to look at the screen waits while this much is fed."""
 LONGEST_STILL = 0.1
+WORD, LONG_WORD = re.compile(r"[\w+/=.-]+"), 20
 
 
 class Display:
@@ -79,11 +81,20 @@ class Display:
         with self.held() as screen:
             columns, rows = screen.size
             full_screen = screen.modes.alternate_screen
-            joined = (
-                screen.text(row).ljust(columns) if not full_screen and screen.wraps(row) else screen.text(row) + "\n"
-                for row in range(rows)
-            )
-            lines = "".join(joined).rstrip().split("\n")
+            texts = [screen.text(row) for row in range(rows)]
+            joins = [
+                _cuts_a_long_word(texts, row, columns) if full_screen else screen.wraps(row) for row in range(rows)
+            ]
+        joined = (text.ljust(columns) if join else f"{text}\n" for text, join in zip(texts, joins, strict=True))
+        lines = "".join(joined).rstrip().split("\n")
         typed = f" {since.strip().splitlines()[0]}" if since and since.strip() and not full_screen else None
         first = max((n for n, line in enumerate(lines) if typed and line.rstrip().endswith(typed)), default=0)
         return "\n".join(line.rstrip() for line in lines[first:])
+
+
+def _cuts_a_long_word(texts: list[str], row: int, columns: int) -> bool:
+    """A full-screen program breaks its own lines, and a secret that it broke could not be masked."""
+    if len(texts[row]) < columns or row + 1 == len(texts):
+        return False
+    end, start = WORD.match(texts[row][::-1]), WORD.match(texts[row + 1])
+    return bool(end and start and len(end[0]) + len(start[0]) >= LONG_WORD)

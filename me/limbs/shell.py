@@ -1,6 +1,7 @@
 """One shell process, and where it stands: followed through the marks in its output."""
 
 import asyncio
+import os
 import secrets
 import shlex
 import time
@@ -101,6 +102,7 @@ class Shell:
         self._editing = False
         display.feed(banner)
         self.pty = Pty(start, display.size, self._take_output, self._take_exit)
+        self.terminal = os.ttyname(self.pty.slave).removeprefix("/dev/")
         self.pty.start_reading()
 
     def send(self, command: str) -> Job:
@@ -251,6 +253,7 @@ class Shell:
         self._own_group = self._own_group or self._prompted_group
         if self._prompted_group == self._own_group:
             self.own_cwd = self.cwd
+            self.phase = Phase.DEAD if self.is_lent and self.has_prompted else self.phase
         if self.job.status is None:
             self.job.pipe_statuses = tuple(int(it) for it in statuses.split(",") if it.isdecimal())
             self.job.status = int(status) if status.isdecimal() else 1

@@ -11,7 +11,6 @@ class Whereabouts(NamedTuple):
     user: str = ""
     machine_id: str = ""
     container: str = ""
-    terminal: str = ""
     repository: str = ""
 
     @classmethod

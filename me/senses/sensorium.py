@@ -6,7 +6,6 @@ import re
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -24,8 +23,8 @@ from me.store.agent import AgentDirectory
 from me.store.body_schemas import Sensor, Sensors
 from me.text import ago, one_line
 
-PATIENCE = 0.1
-"""Seconds that a step waits for the sensors. A mount that hangs then leaves their readings old, and no more."""
+PATIENCE = 0.5
+"""Seconds that a step waits for the sensors. If a mount hangs, it is waited for once, and the readings grow old."""
 CHARACTERS_A_TOKEN = 3
 SHORTEST_READING = 60
 FLARING = 0.5
@@ -58,6 +57,7 @@ class Sensorium(Faculty):
         self._shown = Sensed(())
         self._reader = ThreadPoolExecutor(1, "sensors")
         self._looking: asyncio.Task[None] | None = None
+        self._given_up_on: asyncio.Task[None] | None = None
         self._again = False
         self._tools = (Tool(self.add_sensor), Tool(self.remove_sensor), Tool(self.read_sensor))
 
@@ -199,9 +199,9 @@ class Sensorium(Faculty):
     async def _look_soon(self) -> None:
         self.reload()
         assert self._looking
-        with suppress(TimeoutError):
-            async with asyncio.timeout(PATIENCE):
-                await asyncio.shield(self._looking)
+        if self._looking is not self._given_up_on:
+            await asyncio.wait([self._looking], timeout=PATIENCE)
+            self._given_up_on = None if self._looking.done() else self._looking
 
     async def _look(self) -> None:
         def look(probes: dict[str, Probe]) -> tuple[list[str], set[Path]]:

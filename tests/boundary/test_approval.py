@@ -214,3 +214,25 @@ def test_outside_the_workspace_trust_is_medium(play, model, workspace):
     assert "medium trust" in model.requests[1].news
     assert results[1].startswith("Held")
     assert results[2].startswith("[exit 2]")
+
+
+def test_an_alias_from_the_rc_is_seen_through(play, home, shell, source):
+    with (home / f".{shell}rc").open("a") as rc:
+        rc.write("""alias tidy="echo 'it'\\''s going'; rm -r src" ll='ls -l'\n""")
+    results = play(run("ll"), run("tidy"), status=3)
+    assert results[0].startswith("[exit 0]")
+    assert results[1].startswith("Held: It deletes src")
+
+
+@pytest.mark.parametrize(
+    ("program", "lines"),
+    [
+        ("cd build; sh", ["cd ..", "rm -r src"]),
+        ("python3 -q", ["import subprocess as sp", "sp.run('rm -r src', shell=True)"]),
+        ("python3 -q", ["from shutil import rmtree as r", "where = 'src'", "r(where)"]),
+    ],
+)
+def test_typed_text_is_judged_with_what_came_before(play, workspace, source, program, lines):
+    (workspace / "build/src").mkdir(parents=True)
+    assert play(run(program), *(send(f"{line}\n") for line in lines), status=3)[-1].startswith("Held")
+    assert source.exists()

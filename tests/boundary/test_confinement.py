@@ -182,3 +182,26 @@ async def test_the_operators_own_pane_is_unconfined_and_closed_to_the_agent(work
 def test_json_events_say_what_confines(me, model):
     events = [json.loads(line) for line in me("run", "--json", "x").stdout.splitlines()]
     assert [it["confinement"] for it in events if it["type"] == "posture"] == ["bubblewrap"]
+
+
+async def test_what_an_approved_command_does_to_its_shell_carries_back(workspace, model, outside, source, shell):
+    model.will(run("cd src; export V='a b'; echo x > ~/notes/new; sleep 99 &", decision=WHY), run("echo $V ${PWD##*/}"))
+    async with attended(workspace) as watched:
+        watched.send(Say("x"))
+        await watched.answer("once")
+        await watched.end()
+    assert "background jobs ended" in model.results[0]
+    assert model.results[1] == "[exit 0]\na b src"
+
+
+def test_git_can_set_an_author_and_an_upstream_in_a_chain(play, tmp_path, workspace):
+    script = "git init -q; git commit -qm a --allow-empty; git branch topic; git clone -q . ../project"
+    (tmp_path / "origin").mkdir()
+    subprocess.run(script, shell=True, check=True, cwd=tmp_path / "origin")
+    (workspace / "f").touch()
+    results = play(
+        run("git fetch && git switch topic"),
+        run("git config user.email a@example.com && git add . && git commit -qm 'Add f'"),
+        run("git status -sb"),
+    )
+    assert results[2] == "[exit 0]\n## topic...origin/topic [ahead 1]"

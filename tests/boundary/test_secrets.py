@@ -72,3 +72,8 @@ def test_no_secret_reaches_the_model_or_a_record(me, model, workspace, agent_fol
 def test_a_mask_is_never_written_over_its_value(play, workspace, write):
     assert "stands for a secret" in play(write, mode="unrestricted")[0]
     assert IN_FILE in (workspace / ".env").read_text()
+
+
+def test_a_token_that_a_pager_broke_at_the_edge_is_masked(play, workspace):
+    (workspace / "log").write_text(f"{'-' * 99} {SHAPED}\n")
+    assert "[secret:" in play(run("less log"))[0]

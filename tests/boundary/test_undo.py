@@ -100,3 +100,22 @@ def test_with_nothing_to_undo_it_says_so(me, play):
     assert "No agent has worked" in me("undo").stderr
     play(run("true"))
     assert "nothing to undo" in me("undo").stderr
+
+
+async def test_a_server_that_writes_nothing_is_not_blamed_for_the_operators_file(workspace, model, me):
+    model.will(run("touch a"), run("sleep 99", timeout=0.2), lambda _: (workspace / "mine").touch() or "Done.")
+    async with attended(workspace) as watched:
+        await watched.do()
+    me("undo", "--yes")
+    assert [path.name for path in workspace.iterdir()] == ["mine"]
+
+
+async def test_a_request_includes_what_the_agent_did_on_being_woken(workspace, model, me):
+    os.mkfifo(workspace / "go")
+    model.will(run("touch one; cat go", timeout=0.2), "Waiting.", run("touch two"))
+    async with attended(workspace) as watched:
+        await watched.do()
+        (workspace / "go").write_text("")
+        await watched.end(2)
+    me("undo", "--yes")
+    assert [path.name for path in workspace.iterdir()] == ["go"]

@@ -99,7 +99,10 @@ def test_the_demo_runs_for_real_and_leaves_nothing(workspace, home, tmp_path, mo
         person.see("Wrote VERSION: 1.1")
         person.see("type its key")
         person.type("y\n")
-        person.see("Your turn.")
+        person.see("reached me unasked")
+        person.see("Reflex require_preview blocked this")
+        person.see("Your turn:")
+        assert "only the operator" in person.text
         assert not list((tmp_path / "temp").rglob("release.sh"))
         person.press("ctrl+q")
         assert person.wait_for_exit() == 0

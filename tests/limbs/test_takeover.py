@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from me.kernel.events import Notice, ToolStarted
-from me.kernel.intents import HandBack, Say, TakeOver
+from me.kernel.intents import Away, HandBack, Say, TakeOver
 from me.limbs.shell import Phase
 from tests.support.agents import attended, until
 from tests.support.model import run
@@ -95,3 +95,12 @@ async def test_a_resize_reaches_the_program(workspace, model):
         watched.agent.panes.resize((91, 27), (91, 10))
         await watched.do()
     assert model.results == ["[exit 0]\n27 91"]
+
+
+async def test_going_away_ends_the_wait_for_a_password(workspace, model):
+    model.will(run("read -s -p 'Password: ' word"))
+    async with attended(workspace) as watched:
+        watched.send(Say("Go."))
+        await until(lambda: watched.agent.panes.get("main").needs_operator)
+        watched.send(Away(True))
+        assert (await watched.end()).held == 1

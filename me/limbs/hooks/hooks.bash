@@ -3,8 +3,6 @@ __me_nonce=$1
 __me_machine= __me_container=
 [[ -r /etc/machine-id ]] && \builtin read -r __me_machine </etc/machine-id
 [[ -e /.dockerenv || -e /run/.containerenv || ${KUBERNETES_SERVICE_HOST-} ]] && __me_container=$HOSTNAME
-__me_tty='\l'
-__me_tty=pts/${__me_tty@P}
 
 function __me_report {
     \builtin local status=$? statuses="${PIPESTATUS[*]}" -
@@ -12,16 +10,16 @@ function __me_report {
     \builtin local jobs='\j' user='\u' repo=$PWD
     while [[ $repo == /* && ! -e $repo/.git ]]; do repo=${repo%/*}; done
     {
-        \builtin printf '\e]133;L;%s;%s\x1f%s\x1f%s\x1f%s\x1f%s\x1f%s\a' \
-            "$__me_nonce" "$HOSTNAME" "${user@P}" "$__me_machine" "$__me_container" "$__me_tty" "${repo//[[:cntrl:]]/?}"
+        \builtin printf '\e]133;L;%s;%s\x1f%s\x1f%s\x1f%s\x1f%s\a' \
+            "$__me_nonce" "$HOSTNAME" "${user@P}" "$__me_machine" "$__me_container" "${repo//[[:cntrl:]]/?}"
         \builtin printf '\e]133;V;%s;' "$__me_nonce"
         \builtin export -p
         \builtin alias -p
         \builtin printf '\a\e]133;D;%s;%s;%s;%s;%s\a' \
             "$__me_nonce" "$status" "${statuses//[^0-9]/,}" "${jobs@P}" "${PWD//[[:cntrl:]]/?}"
     } >/dev/tty
-    # A shell that was lent for one command must not live to read a second.
-    [[ ${__me_lent-} ]] && ((--__me_lent == 0)) && \builtin kill -KILL $$
+    # A shell that was lent for one command must not read a second. It stands still until the pane ends it.
+    [[ ${__me_lent-} ]] && ((--__me_lent == 0)) && { \builtin kill -STOP $$; \builtin kill -KILL $$; }
     \builtin return "$status"
 } 2>/dev/null
 

@@ -10,15 +10,15 @@ function __me_report {
     \builtin local name repo=$PWD
     while [[ $repo == /* && ! -e $repo/.git ]]; do repo=${repo%/*}; done
     {
-        \builtin printf '\e]133;L;%s;%s\x1f%s\x1f%s\x1f%s\x1f%s\x1f%s\a' \
-            $__me_nonce "$HOST" "$USERNAME" "$__me_machine" "$__me_container" "${TTY#/dev/}" "${repo//[[:cntrl:]]/?}"
+        \builtin printf '\e]133;L;%s;%s\x1f%s\x1f%s\x1f%s\x1f%s\a' \
+            $__me_nonce "$HOST" "$USERNAME" "$__me_machine" "$__me_container" "${repo//[[:cntrl:]]/?}"
         \builtin printf '\e]133;V;%s;' $__me_nonce
         for name in ${(k)parameters[(R)scalar*export*]}; \builtin print -r -- "export $name=${(qqqq)${(P)name}}"
         \builtin printf 'alias %s=%s\n' ${(@kvqqqq)aliases}
         \builtin printf '\a\e]133;D;%s;%s;%s;%s;%s\a' $__me_nonce $result "$results" ${#jobstates} "${PWD//[[:cntrl:]]/?}"
     } >/dev/tty
-    # A shell that was lent for one command must not live to read a second.
-    [[ -n $__me_lent ]] && ((--__me_lent == 0)) && \builtin kill -KILL $$
+    # A shell that was lent for one command must not read a second. It stands still until the pane ends it.
+    [[ -n $__me_lent ]] && ((--__me_lent == 0)) && { \builtin kill -STOP $$; \builtin kill -KILL $$; }
     \builtin local mark=$'%{\e]133;P;'$__me_nonce$';\a%}'
     [[ $PS2 == *"$mark" ]] || PS2=$PS2$mark
 } 2>/dev/null
