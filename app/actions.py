@@ -32,7 +32,7 @@ ACTS = (
     Act("shell", "ctrl+n", "own pane", "Open an unconfined pane that the agent cannot see", ("idle",)),
     Act("close", None, "close pane", "Close the pane in view, and end what runs in it"),
     Act("unfold", "ctrl+o", "unfold", "Unfold or fold all tool output and thinking", ALWAYS),
-    Act("sidebar", "f6", "sidebar", "Go to the sidebar: goals, sensors, reflexes; again hides it", ALWAYS),
+    Act("sidebar", "f6", "sidebar", "Go to the goals, sensors and reflexes, or back", ALWAYS),
     Act("diff", "f7", "diff", "Show what the last request, or a step, changed", ("idle",), takes="[STEP]"),
     Act("undo", "f8", "undo", "Go back to before the last request, or a step", ("idle",), takes="[STEP]"),
     Act("redo", None, "redo", "Take the last undo back"),

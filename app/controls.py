@@ -134,8 +134,7 @@ class Controls:
     def action_sidebar(self) -> None:
         app = self._app
         leaving = app.sidebar.has_focus
-        if leaving or not app.sidebar.display:
-            app.screen.toggle_class("-sidebar-flipped")
+        app.screen.set_class(not leaving, "-sidebar-called")
         app.screen.set_focus(app.prompt if leaving else app.sidebar)
 
     def action_goal(self, text: str = "") -> None:

@@ -51,7 +51,8 @@ class Assessor:
         shell = pane.shell
         if not (gateway := shell.gateway()):
             # A program that takes typed input may have moved since the shell's last prompt.
-            cwd = shell.cwd if shell.job.status is not None else directory_of(shell.foreground()[-1]) or shell.cwd
+            running = shell.has_prompted and shell.job.status is None
+            cwd = (running and directory_of(shell.foreground()[-1])) or shell.cwd
             place = self.place(cwd, shell.environment())
             return replace(place, aliases=shell.state().aliases, outside_sandbox=UNCONFINED in shell.terms)
         cwd, env = (shell.cwd, shell.environment()) if shell.reports_from_afar else (Path("/app"), {})

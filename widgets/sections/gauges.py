@@ -38,7 +38,7 @@ class Gauges:
             past = "".join(BARS[min(int(it.signals[name] * len(BARS)), len(BARS) - 1)] for it in self._history)
             yield Row(Text.assemble(f"{name:12}{value:.2f} ", (past[-max(width - 17, 1) :], colour)))
         errors, switches, denials = now.counts.values()
-        yield hint(f"{errors} stuck {switches} moves {denials} denied", width)
+        yield hint(f"stuck {errors}  moves {switches}  denied {denials}", width)
         for name, why in now.reflexes.items():
             yield Row(
                 line(f"! {name}", width, f"bold {colours.warning}"), name, (Offer("r", "release", ReleaseReflex(name)),)
