@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import launch, panes, steps
+from benchmarks import body, launch, panes, steps
 from benchmarks.figures import HEADING, hardware
 from benchmarks.network import enter_loopback_only
 from benchmarks.peers import folder_option
@@ -23,6 +23,8 @@ BENCHMARKS = {
         panes.idle,
         steps.request,
         steps.interrupt,
+        body.perception,
+        body.edits,
         launch.commands,
     )
 }

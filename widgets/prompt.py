@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from rich.text import Text
 from textual import events
 from textual.message import Message
 from textual.widgets import TextArea
 
-from me.kernel.events import Event, Status
+from me.kernel.events import Answered, Asked, Event, Status
 
 ACTIVITY = {
     "idle": "",
@@ -37,12 +36,13 @@ class Prompt(TextArea):
 
     def show(self, event: Event) -> None:
         if isinstance(event, Status):
-            activity = ACTIVITY[event.activity]
+            self._activity = ACTIVITY[event.activity]
             if event.pausing and event.activity != "paused":
-                activity = "‖ pauses after this step" if activity else ACTIVITY["paused"]
-            if activity != self._activity:
-                self._activity = activity
-                self.border_title = Text(activity)
+                self._activity = "‖ pauses after this step" if self._activity else ACTIVITY["paused"]
+        if isinstance(event, Status | Asked | Answered):
+            title = "? the agent waits for your answer" if isinstance(event, Asked) else self._activity
+            if title != self.border_title:
+                self.border_title = title
 
     def remember(self, text: str) -> None:
         if self.past[-1:] != [text]:

@@ -42,6 +42,8 @@ class Probe:
     changed_at: float | None = None
     alarms: list[str] = field(default_factory=list)
     """Lines with a trigger that the model has not been told."""
+    source: str = ""
+    """The file, when there is just one."""
     looked: bool = False
     folders: set[Path] = field(default_factory=set)
     """To watch. For one that is still missing, the nearest that is there."""
@@ -70,6 +72,7 @@ class Probe:
         self.text, self.changed_at = "\n".join(texts) or "(no such file)", max(readable, default=None)
         self.alarms = [*self.alarms, *alarms][-MOST_ALARMS:]
         self._marks, self.looked = marks, True
+        self.source = found[0][0] if len(found) == 1 else ""
         return bool(alarms)
 
     def _newest_files(self) -> list[tuple[str, os.stat_result]]:

@@ -163,7 +163,7 @@ class Sensorium(Faculty):
         age = f", changed {ago(time.time() - reading.changed_at)} ago" if reading.changed_at else ""
         text = reading.text[:room] if probe.sensor.part == "head" else reading.text[-room:]
         lines = [f"! {one_line(it, 240)}" for it in map(self._censor, alarms) if it not in text]
-        return "\n".join([f"{reading.source}{age}{', TRIGGERED' * bool(alarms)}", *lines, text])
+        return "\n".join([f"{probe.source or reading.source}{age}{', TRIGGERED' * bool(alarms)}", *lines, text])
 
     def _probe(self, name: str) -> Probe:
         self._configure()

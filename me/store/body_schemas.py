@@ -77,7 +77,7 @@ class Sensor(Schema):
 def _default_sensors() -> dict[str, Sensor]:
     common = {"always_on": True, "salience": 0.2, "salience_triggers": [], "part": "head"}
     return {
-        "self": Sensor.model_validate(common | {"source": "{agent_dir}/identity.json", "tail_chars": 120}),
+        "self": Sensor.model_validate(common | {"source": "{agent_dir}/identity.json", "tail_chars": 400}),
         "cwd": Sensor.model_validate(common | {"source": "{cwd}/{README*,package.json}", "tail_chars": 400}),
     }
 

@@ -205,3 +205,13 @@ def test_git_can_set_an_author_and_an_upstream_in_a_chain(play, tmp_path, worksp
         run("git status -sb"),
     )
     assert results[2] == "[exit 0]\n## topic...origin/topic [ahead 1]"
+
+
+async def test_an_approved_change_to_the_machine_works_at_the_first_asking(workspace, model, home):
+    model.will(run("git config --global color.ui never", decision=WHY))
+    async with attended(workspace) as watched:
+        watched.send(Say("x"))
+        question = await watched.answer("once")
+        await watched.end()
+    assert "outside the sandbox" in dict(question.facts)["it may"]
+    assert "never" in (home / ".gitconfig").read_text()

@@ -53,6 +53,8 @@ class Call:
         title = " ".join([self.name, *names])
         if effect in ("code", "task", "migrate"):
             self.shell.report.unknown.append(self.name)
+        if effect == "system":  # where it writes is not known, so no narrower grant would let it work
+            self.shell.report.needs.add("privilege")
         rule = ".".join([self.name, *(name.lstrip("-") or "files" for name in names)]) + (f":{scope}" if scope else "")
         reason = f"{title} {EFFECTS[effect].says}" + (f" ({scope})." if scope else ".")
         self.shell.report.add(EFFECTS[effect].tier, rule, reason, can_last)
