@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from rich.text import Text
 from textual import events
 from textual.message import Message
 from textual.widgets import TextArea
 
-from me.kernel.events import Event, Status
+from me.kernel.events import Answered, Asked, Event, Status
 
 ACTIVITY = {
     "idle": "",
@@ -23,6 +22,7 @@ class Prompt(TextArea):
     @dataclass
     class Submitted(Message):
         text: str
+        begun_at: float
 
     def __init__(self, slash_commands: Iterable[str]) -> None:
         super().__init__(placeholder="Ask me anything", highlight_cursor_line=False, classes="panel")
@@ -31,16 +31,22 @@ class Prompt(TextArea):
         self._slash_commands = list(slash_commands)
         self._recalled = 0
         self._unsent = ""
+        self._begun_at = 0.0
         self._activity = ""
 
     def show(self, event: Event) -> None:
         if isinstance(event, Status):
-            activity = ACTIVITY[event.activity]
+            self._activity = ACTIVITY[event.activity]
             if event.pausing and event.activity != "paused":
-                activity = "‖ pauses after this step" if activity else ACTIVITY["paused"]
-            if activity != self._activity:
-                self._activity = activity
-                self.border_title = Text(activity)
+                self._activity = "‖ pauses after this step" if self._activity else ACTIVITY["paused"]
+        if isinstance(event, Status | Asked | Answered):
+            title = "? the agent waits for your answer" if isinstance(event, Asked) else self._activity
+            if title != self.border_title:
+                self.border_title = title
+
+    def remember(self, text: str) -> None:
+        if self.past[-1:] != [text]:
+            self.past.append(text)
 
     def put(self, text: str) -> None:
         self.text = text
@@ -52,6 +58,7 @@ class Prompt(TextArea):
         self.suggestion = next(matches, "")[len(typed) - 1 :] if len(typed) > 1 else ""
 
     async def _on_key(self, event: events.Key) -> None:
+        self._begun_at = self._begun_at if self.text else event.time
         on_first_row = self.navigator.is_first_wrapped_line(self.cursor_location)
         on_last_row = self.navigator.is_last_wrapped_line(self.cursor_location)
         if event.key == "enter" and self.text.endswith("\\"):
@@ -73,11 +80,9 @@ class Prompt(TextArea):
 
     def _submit(self, text: str) -> None:
         if text.strip():
-            if self.past[-1:] != [text]:
-                self.past.append(text)
             self._recalled = 0
             self.clear()
-            self.post_message(self.Submitted(text.strip()))
+            self.post_message(self.Submitted(text.strip(), self._begun_at))
 
     def _recall(self, further: int) -> None:
         if not self._recalled:

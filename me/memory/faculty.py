@@ -3,8 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -12,6 +11,7 @@ from pydantic import Field
 
 from me.errors import Problem
 from me.kernel.actions import Action, Call, Result, WritesFile
+from me.kernel.chores import Chores
 from me.kernel.events import Emit, Event, Heard, Notice, RunEnded, StepStarted
 from me.kernel.faculty import Faculty, Percept, Refused
 from me.kernel.intents import Intent, Interrupt, Say
@@ -42,12 +42,13 @@ async def in_time() -> AsyncIterator[None]:
 
 
 class Memory(Faculty):
-    def __init__(self, layout: Layout, index: Index, workspace: Path, censor: Callable[[str], str], emit: Emit) -> None:
+    def __init__(
+        self, layout: Layout, index: Index, workspace: Path, censor: Callable[[str], str], chores: Chores, emit: Emit
+    ) -> None:
         self.layout, self.index, self.mask = layout, index, censor
-        self._workspace, self._emit = workspace, emit
+        self._workspace, self._chores, self._emit = workspace, chores, emit
         self._heard: list[str] = []
         self._steps: list[int] = []
-        self._writer = ThreadPoolExecutor(1, "run-recorder")
         self._sleeping: asyncio.Task[None] | None = None
         self._drowsy: asyncio.TimerHandle | None = None
         self._tools = (Tool(self.store_memory), Tool(self.recall_memories), Tool(self.forget_memory))
@@ -138,7 +139,6 @@ class Memory(Faculty):
         finally:
             self._wake()
             self.index.close()
-            await asyncio.to_thread(self._writer.shutdown)
 
     def sleep(self, *, asked: bool) -> None:
         """Until it is done, or the operator speaks."""
@@ -184,8 +184,7 @@ class Memory(Faculty):
 
         def write() -> None:
             texts = {"request": clip(self.mask(request), 1000), "answer": clip(self.mask(ended.text), 1500)}
-            with suppress(OSError):  # the step recorder warns of a directory that cannot be written
-                self.layout.make()
-                append_line(self.layout.runs, run | texts | {"steps": steps})
+            self.layout.make()
+            append_line(self.layout.runs, run | texts | {"steps": steps})
 
-        self._writer.submit(write)
+        self._chores.do(write)

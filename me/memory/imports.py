@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 
 from me.errors import Problem
 from me.memory.layout import Layout
-from me.store.files import encode_json, read_lines, taking_turns, write_atomically
+from me.store.files import encode_json, folder_lock, read_lines, write_atomically
 
 MAX_LINE = 1 << 20
 FORM = 'Each line is like {"id": "a1", "text": "…", "episode": "optional", "when": "optional"}.'
@@ -33,7 +33,7 @@ def read(file: BinaryIO, censor: Callable[[str], str]) -> list[dict[str, str]]:
 
 def add(layout: Layout, memories: list[dict[str, str]]) -> tuple[int, int]:
     """How many were new, and how many took the place of one with the same id."""
-    with taking_turns(layout.folder):
+    with folder_lock(layout.folder):
         known = _known(layout.imported)
         fresh = {memory["id"]: memory for memory in memories if known.get(memory["id"]) != memory}
         if fresh:
@@ -48,7 +48,7 @@ def text_of(layout: Layout, memory_id: str) -> str:
 
 def rewrite(layout: Layout, memory_id: str, text: str | None) -> None:
     """Change a memory's text, or with None remove it, leaving no earlier version behind."""
-    with taking_turns(layout.folder):
+    with folder_lock(layout.folder):
         kept = []
         for line in layout.imported.read_bytes().splitlines():
             try:

@@ -51,7 +51,10 @@ class Recollection(Faculty):
             case Say(text) if text.strip():
                 self._words.append(text)
             case NewConversation():
-                self._recalled, self._surfaced = "", set()
+                self._recalled = ""
+
+    def forget(self) -> None:
+        self._surfaced.clear()
 
     async def before_step(self, progress: Progress) -> None:
         words, self._words = "\n".join(self._words), []

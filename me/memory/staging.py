@@ -69,11 +69,10 @@ class Staging(Faculty):
         return Result("Put away.", summary="done")
 
     def obey(self, intent: Intent) -> None:
-        match intent:
-            case Say(text):
-                self._words.append(text)
-            case NewConversation():
-                self._briefing = None
+        if isinstance(intent, Say):
+            self._words.append(intent.text)
+        elif isinstance(intent, NewConversation):
+            self._briefing = None
 
     async def before_step(self, progress: Progress) -> None:
         self._step, words, self._words = progress.step, self._words, []
