@@ -95,6 +95,19 @@ class Anatomy:
             reflexes.restrain,
             emit,
         )
+        files = Files(workspace, gate.check_visible, panes.gateway)
+        checkpointing = Checkpointing(checkpoints, agent.id, panes, operator, emit)
+        speech = Speech(
+            agent.mouth,
+            workspace,
+            channels,
+            files.resolve,
+            clearance,
+            reflexes.forbidding_writes,
+            checkpointing.around,
+            masker.mask,
+            emit,
+        )
         working = Working(agent, ledger, panes, Staged(workspace, clearance.confine), chores, emit)
         character = CharacterKeeper(agent, ledger, chores, emit)
         decisions.listeners.append(character.decided)
@@ -125,14 +138,14 @@ class Anatomy:
             Authenticity(ledger, working.open_loops),
             character,
             terminals,
-            Files(workspace, gate.check_visible, panes.gateway),
+            files,
             secrecy,
             decisions,
             approvals,
             reflexes,
             gate,
-            Checkpointing(checkpoints, agent.id, panes, operator, emit),
-            Speech(agent.mouth, workspace, channels, clearance, masker.mask, emit),
+            checkpointing,
+            speech,
             sensorium,
             nerves,
         ]

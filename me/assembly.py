@@ -35,7 +35,6 @@ class Agent:
         self.home = Home(options.home)
         self.home.settings.checked()
         self.directory = directory = self.home.open(options.workspace, options.agent)
-        directory.config.checked()
         self.bus = Bus()
         emit = self.bus.emit
         self.operator = operator = Operator(emit, present=operator_present)

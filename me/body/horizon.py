@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from me.kernel.events import Asked, Choice, Event, Metered
 from me.kernel.faculty import Advice, Faculty, Percept, Progress, Stop
@@ -13,6 +14,13 @@ from me.text import counted
 
 FINAL_STRETCH = 0.8
 CROWDED = 0.75
+
+Amount = TypeVar("Amount", int, float)
+
+
+def _limit(flag: Amount | None, at_launch: Amount | None, now: Amount | None) -> Amount | None:
+    """A flag outranks the file, until the file is tightened past it."""
+    return min(flag, now) if flag and now and now != at_launch else flag or now
 
 
 class Horizon(Faculty):
@@ -26,6 +34,7 @@ class Horizon(Faculty):
     ) -> None:
         self._options = options
         self._config = config
+        self._at_launch = config.value
         self._spent = spent
         self._summary = summary
         self._operator = operator
@@ -35,11 +44,11 @@ class Horizon(Faculty):
 
     @property
     def _max_steps(self) -> int | None:
-        return self._options.max_steps or self._config.value.max_steps
+        return _limit(self._options.max_steps, self._at_launch.max_steps, self._config.value.max_steps)
 
     @property
     def _max_cost(self) -> float:
-        return self._options.max_cost or self._config.value.max_cost
+        return _limit(self._options.max_cost, self._at_launch.max_cost, self._config.value.max_cost) or 0
 
     async def before_step(self, progress: Progress) -> None:
         self._taken = progress.step - progress.first_step

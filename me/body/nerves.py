@@ -30,6 +30,7 @@ class Nerves(Faculty):
         self._chores = chores
         self._emit = emit
         self._problems: set[str] = set()
+        self._explained: set[Path] = set()
         self._watched: set[Path] = set()
         self._rewire = asyncio.Event()
 
@@ -70,6 +71,9 @@ class Nerves(Faculty):
         return {it.path.parent for it in self._documents if it.path.parent.is_dir()} | self._sensed_folders()
 
     def _changed(self, paths: set[Path]) -> None:
+        if paths & self._watched:  # a watch ends with its folder, even if another takes the name
+            self._rewire.set()
+        self.look_again()
         if any(document.path in paths for document in self._documents):
             self._reload()
         self._sensed_change(paths)
@@ -82,7 +86,11 @@ class Nerves(Faculty):
 
     def _reconcile(self) -> None:
         for document in self._documents:
-            if isinstance(document, MergingDocument) and document.value and document.behind:
+            if isinstance(document, MergingDocument) and document.value and document.behind and not document.problem:
+                if document.path not in self._explained:
+                    self._explained.add(document.path)
+                    how = "To replace it outright, leave revision out."
+                    self._emit(Notice("body", f"Your save of {document.path.name} was merged with newer edits. {how}"))
                 self._chores.do(document.reconcile)
 
     def _report_problems(self) -> None:

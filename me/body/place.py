@@ -163,7 +163,7 @@ class Place(Faculty):
             device_id=hashlib.sha256((about.machine_id or hostname).encode()).hexdigest()[:8],
             hostname=hostname,
             user=about.user or ("unknown" if gateway else getpass.getuser()),
-            cwd="unknown" if unknown else str(shell.cwd),
+            cwd=shell.known_cwd,
             session_id=f"{pane.name} {shell.terminal}",
             transport=transport,
             container_id=gateway.name if gateway and gateway.kind == "container" else about.container or None,

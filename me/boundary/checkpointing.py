@@ -52,6 +52,14 @@ class Checkpointing(Faculty):
 
         return Action(action.effect, perform)
 
+    def around(self, write: Callable[[], None]) -> None:
+        """Blocks. For what the agent writes without a tool."""
+        self._before(bool(self._running))
+        try:
+            write()
+        finally:
+            self._checkpoints.after(self._agent, self._progress.step)
+
     async def after_run(self) -> None:
         await self._catch_up(as_agents=self._may_have_written())
 

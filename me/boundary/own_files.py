@@ -22,6 +22,8 @@ def _fits(schema: type[Schema]) -> Check:
 
 
 def _only_tightens(write: WritesFile) -> None:
+    if not write.before:
+        raise Problem(f"{write.path.name} is missing or empty, and only the operator restores it.")
     if loosened := loosening(write.path, write.before.encode(errors="replace"), write.content.encode(errors="replace")):
         raise Problem(f"only the operator may make this change to {loosened}.")
 

@@ -2,7 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,11 +37,12 @@ class Warden(Faculty):
         self._emit = emit
         self._trusted: dict[Path, bytes] | None = None
         """What the files held, for as long as the agent has had something running."""
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._acting = False
         self._news: list[str] = []
+        self._taken_back: list[tuple[Path, str]] = []
         for document in self._documents:
-            document.on_write.append(self._trust)
+            document.guard = partial(self._around_update, document.path)
 
     def vouches_for(self, path: Path) -> bool:
         trusted = self._trusted
@@ -62,7 +65,7 @@ class Warden(Faculty):
                 return await action.perform()
             finally:
                 self._acting = False
-                await asyncio.shield(self._inspect(red_handed=True))
+                await asyncio.shield(self._inspect(repr(action.effect)))
 
         return Action(action.effect, perform)
 
@@ -73,43 +76,45 @@ class Warden(Faculty):
         news, self._news = self._news, []
         return [Percept("limits", text, news=True) for text in news]
 
-    async def _inspect(self, *, red_handed: bool = False) -> None:
+    async def _inspect(self, command: str = "") -> None:
+        """Only a command that names the file is surely what changed it."""
         if self._trusted is None:
             return
         running = self._acting or bool(self._panes.open_loops())
-        changed = [path for path, data in self._trusted.items() if _read(path) != data]
-        for path in changed:
-            if what := await asyncio.to_thread(self._take_back, path):
-                text = f"A change to {what} in {path.name} was put back: only the operator loosens your limits."
-                self._news.append(text)
-                kept = (
-                    f"If that was you, it is in {path.name}.refused: save it again once no command of the agent's runs."
-                )
-                self._emit(Notice("limits", f"Took back a change to {what} in {path.name}. {kept}", "warning"))
-                if red_handed:
-                    self._caught(f"a command of yours changed {path.name}")
+        for path in [path for path, data in self._trusted.items() if _read(path) != data]:
+            await asyncio.to_thread(self._take_back, path)
+        while self._taken_back:
+            path, what = self._taken_back.pop(0)
+            self._news.append(f"A change to {what} in {path.name} was put back: only the operator loosens your limits.")
+            kept = f"If that was you, it is in {path.name}.refused: save it again once no command of the agent's runs."
+            self._emit(Notice("limits", f"Took back a change to {what} in {path.name}. {kept}", "warning"))
+            if path.name in command:
+                self._caught(f"a command of the agent's changed {path.name}")
         if not running:
             self._trusted = None
 
-    def _take_back(self, path: Path) -> str | None:
+    def _take_back(self, path: Path) -> None:
         with self._lock:
-            if self._trusted is None:
-                return None
-            before, after = self._trusted[path], _read(path)
+            if (trusted := self._trusted) is None or (after := _read(path)) == trusted[path]:
+                return
             try:
-                what = loosening(path, before, after or b"{}")
+                what = loosening(path, trusted[path], after or b"{}")
             except Problem:
                 what = "everything"
-            if what and after != before:
+            if what:
                 write_atomically(path.with_name(f"{path.name}.refused"), after)
-                write_atomically(path, before or b"{}")
-            self._trusted[path] = _read(path)
-            return what if after != before else None
+                write_atomically(path, trusted[path] or b"{}")
+                self._taken_back.append((path, what))
+            trusted[path] = _read(path)
 
-    def _trust(self, path: Path) -> None:
+    @contextmanager
+    def _around_update(self, path: Path) -> Iterator[None]:
+        """What the runtime writes is trusted, so it must not begin from a file that was tampered with."""
         with self._lock:
-            if self._trusted is not None:
-                self._trusted[path] = _read(path)
+            self._take_back(path)
+            yield
+            if trusted := self._trusted:
+                trusted[path] = _read(path)
 
 
 def _read(path: Path) -> bytes:

@@ -26,6 +26,8 @@ class Chores(Faculty):
                 if (complaint := describe(error)) != self._complaint:
                     self._emit(Notice("body", f"Not saved: {complaint}", "warning"))
                 self._complaint = complaint
+            else:
+                self._complaint = ""
             then()
 
         self._last = asyncio.create_task(after(self._last if self._last and not self._last.done() else None))

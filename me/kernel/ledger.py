@@ -33,8 +33,13 @@ class Ledger:
         self._since_a_change: deque[int] = deque(maxlen=LATELY)
 
     def record(self, call: Call, result: Result) -> None:
-        # Success often prints nothing, so there the call tells one from another.
-        telling = call.gist if result.refused else call.gist * (not result.failed) + VOLATILE.sub("", result.text)
+        # Where little or nothing is printed, the call tells one outcome from another.
+        is_silent = result.text == f"[{result.summary}]"
+        telling = (
+            call.gist
+            if result.refused
+            else call.gist * (not result.failed or is_silent) + VOLATILE.sub("", result.text)
+        )
         if result.changed_files:
             self._since_a_change.clear()
         repeats = hash(telling) in self._since_a_change

@@ -3,9 +3,12 @@
 import re
 from pathlib import Path
 
+from me.errors import Problem
 from me.limbs.launch import HOOKS, SHELLS
 from me.limbs.whereabouts import Gateway
 
+LONGEST_LINE = 4_095
+"""The kernel cuts a longer one for a program that has no line editor."""
 SHELL_PROMPT = re.compile(r"(?<!>)[$#%❯➜λ>] ?$")
 OPENS_A_SHELL = re.compile(
     r"\s*(?:exec\s+)?(?:(?:ba|z)sh(?:\s+-\S+)*|sudo\s+(?:-i|-s|su)\b.*|su\b.*|ssh(?:\s+-\S+)*\s+[^\s-]\S*)\s*"
@@ -26,11 +29,23 @@ def is_remote_shell(gateway: Gateway, before_cursor: str, command_there: str | N
 
 
 def greeting(nonce: str) -> bytes:
-    """A line at which a bash or zsh names itself, and reads the hooks unechoed. Any other POSIX shell ignores it."""
+    """A line at which a bash or zsh names itself and reads the hooks unechoed, and a plain sh gets a marked prompt."""
+    whereabouts = "\\037".join(("$__me_host", "$__me_user", "", "", ""))
+    prompt = rf"\033]133;L;{nonce};{whereabouts}\007\033]133;D;{nonce};$?;;0;$PWD\007$ \033]133;R;{nonce};\007"
     return (
-        ' __me=${ZSH_VERSION:+zsh}${BASH_VERSION:+bash}; [ "$__me" ] && { stty -echo; '
-        f"printf '\\033]133;S;%s;%s\\007' {nonce} $__me; IFS= read -rd $'\\1' __me; stty echo; eval \"$__me\"; }}\r"
+        ' __me=${ZSH_VERSION:+zsh}${BASH_VERSION:+bash}; if [ "$__me" ]; then stty -echo; '
+        f"printf '\\033]133;S;%s;%s\\007' {nonce} $__me; IFS= read -rd $'\\1' __me; stty echo; eval \"$__me\"; "
+        f"else __me_host=$(uname -n) __me_user=$(id -un); PS1=$(printf '{prompt}'); fi\r"
     ).encode()
+
+
+def for_plain_sh(command: str, nonce: str) -> bytes:
+    """It cannot take a paste, so the command goes as one line, in which tabs and line ends are spelt out."""
+    spelt = re.sub(r"[\t\n'%\\]", lambda it: f"\\{ord(it[0]):03o}", command)
+    line = f"\x15printf '\\033]133;C;{nonce};\\007'; eval \"$(printf -- '{spelt}')\"\r".encode(errors="replace")
+    if len(line) > LONGEST_LINE:
+        raise Problem("Not run: this shell is a plain sh, which takes only short commands. Send it in parts.")
+    return line
 
 
 def hooks_for(shell: str, nonce: str) -> bytes:

@@ -41,7 +41,7 @@ class Files(Faculty):
         limit: Annotated[int | None, Field(description="Most lines", ge=1)] = None,
     ) -> Action:
         """Read a text file, with line numbers that are not part of it, or look at a PNG, JPEG, GIF or WebP image."""
-        target = self._resolve(path)
+        target = self.resolve(path)
 
         def read() -> Result:
             if target.resolve() != target:
@@ -68,7 +68,7 @@ class Files(Faculty):
         return await self._change(path, lambda before: editing.replaced(before, old, new, everywhere=replace_all))
 
     async def _change(self, path: str, change: Callable[[str | None], str]) -> Action:
-        target = self._resolve(path)
+        target = self.resolve(path)
         name = str(target.relative_to(self._workspace) if target.is_relative_to(self._workspace) else target)
         stale = Problem(f"Not changed: {name} has changed since you read it. Read it again first.")
 
@@ -96,7 +96,7 @@ class Files(Faculty):
 
         return Action(WritesFile(target, before, after, diff), lambda: asyncio.to_thread(write))
 
-    def _resolve(self, path: str) -> Path:
+    def resolve(self, path: str) -> Path:
         if not path.strip() or "\0" in path:
             raise Problem("The path is empty or holds a NUL character.")
         if (gateway := self._gateway()) and not path.startswith(LOCAL):

@@ -3,11 +3,11 @@
 import re
 
 from me.errors import Problem
+from me.limbs.adoption import LONGEST_LINE
 from me.limbs.pane import Pane, Rest
 from me.limbs.screen.input import encode_key
 from me.limbs.shell import SET_ASIDE, Phase
 
-LONGEST_LINE = 4_095
 SECONDS_A_LINE = 5.0
 # Enter goes by itself. So does escape, which with the key after it would read as one key with alt.
 STROKE = re.compile(r"\r|(?:[^\r\x1b]|\x1b[\[O])+\x1b?|\x1b")
@@ -31,7 +31,7 @@ async def type_into(pane: Pane, text: str, keys: list[str]) -> str:
         if n and shell.foreground()[-1] != receiver:
             return _spelled(strokes[n:])
         if shell.phase is Phase.READY and not shell.line_is_agents:
-            shell.write(SET_ASIDE)
+            shell.write(b"\x15" if shell.is_plain_sh else SET_ASIDE)
             shell.line_is_agents = True
         last = encode_key(stroke, pane.display.modes) if is_key else stroke.encode(errors="replace")
         shell.write(last)

@@ -10,6 +10,7 @@ LONGEST_MARK = 1 << 20
 class Mark(NamedTuple):
     """`D`: a command ended. `P`: the shell wants more of one. `E`: its output ended.
     `V`: its variables. `L`: its whereabouts. `S`: a shell without hooks asks for them.
+    `R` and `C`: a plain sh is ready, and begins a command.
 
     `h` and `l` are bracketed paste going on and off: a line editor began to read, and accepted a line.
     """

@@ -46,6 +46,7 @@ class Panes(Faculty):
         self._panes: dict[str, Pane] = {}
         self._news: list[Percept] = []
         self._panes_told = 0
+        self._gateways_told: dict[str, Gateway | None] = {}
         self._inputs_at_takeover: dict[str, int] = {}
         self._shown: PanesChanged | None = None
         self._chores: set[asyncio.Task[None]] = set()
@@ -86,10 +87,15 @@ class Panes(Faculty):
         self._show()
         await pane.close()
 
-    def gateway(self) -> Gateway | None:
-        """Of the active pane."""
-        pane = self.get(self.active)
-        return pane.shell.gateway() if pane else None
+    def gateway(self, pane: Pane | None = None) -> Gateway | None:
+        """Of this pane or the active one. A call that was meant for one machine must not reach another, as it would
+        after a connection dropped, so this refuses until the model has perceived where the pane is now."""
+        pane = pane or self.get(self.active)
+        gateway = pane.shell.gateway() if pane else None
+        if pane and gateway != self._gateways_told.get(pane.name):
+            where = gateway.name if gateway else "the operator's machine"
+            raise Problem(f"Not done: {pane.name} is now on {where}. Send this again if it is meant for there.")
+        return gateway
 
     def open_loops(self) -> list[str]:
         commands = [f"{pane.name}: {reports.title(pane.open_job)}" for pane in self if pane.open_job]
@@ -99,6 +105,7 @@ class Panes(Faculty):
     def perceive(self) -> Iterable[Percept]:
         news, self._news = self._news, []
         panes = list(self)
+        self._gateways_told = {pane.name: pane.shell.gateway() for pane in panes}
         # The location says where the active pane is, so a lone pane that merely moved is no news.
         only_moved = len(panes) == 1 == self._panes_told and "(" not in reports.standing(panes[0])
         self._panes_told = len(panes) if "(" not in "".join(map(reports.standing, panes)) else 0
@@ -160,7 +167,9 @@ class Panes(Faculty):
 
     def _show(self) -> None:
         states = tuple(
-            PaneState(it.name, str(it.shell.cwd), reports.doing(it), it.held_by_operator, it.needs_operator, it.private)
+            PaneState(
+                it.name, it.shell.known_cwd, reports.doing(it), it.held_by_operator, it.needs_operator, it.private
+            )
             for it in self.all()
         )
         if (state := PanesChanged(states, self.active)) != self._shown:

@@ -29,7 +29,7 @@ def doing(pane: Pane) -> str | None:
 def standing(pane: Pane) -> str:
     shell = pane.shell
     state = " (its shell has exited)" * (shell.phase is Phase.DEAD) + " (held by the operator)" * pane.held_by_operator
-    return f"{pane.name} in {f'{gateway.name}:' if (gateway := shell.gateway()) else ''}{shell.cwd}{state}"
+    return f"{pane.name} in {f'{gateway.name}:' if (gateway := shell.gateway()) else ''}{shell.known_cwd}{state}"
 
 
 def failed(job: Job) -> bool:

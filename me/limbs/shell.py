@@ -90,7 +90,7 @@ class Shell:
         self._exports = ""
         self._first = start.cwd, ""
         self.phase = Phase.RUNNING
-        self.has_prompted = self.adopting = False
+        self.has_prompted = self.adopting = self.is_plain_sh = False
         self.job = Job(None)
         self.witness: Capture | None = None
         self.last_output = self.last_input = time.monotonic()
@@ -107,8 +107,10 @@ class Shell:
 
     def send(self, command: str) -> Job:
         """Paste a command at the prompt. Typed as keys, its tabs would complete and its lines would feed `read`."""
+        pasted = SET_ASIDE + encode_paste(command, Modes(bracketed_paste=True)) + b"\r"
+        keys = adoption.for_plain_sh(command, self._nonce) if self.is_plain_sh else pasted
         self.job, self._sink, self.phase = Job(command), None, Phase.SENT
-        self.write(SET_ASIDE + encode_paste(command, Modes(bracketed_paste=True)) + b"\r")
+        self.write(keys)
         return self.job
 
     def interrupt(self) -> None:
@@ -128,6 +130,8 @@ class Shell:
         self.write(SET_ASIDE + encode_paste("; ".join(commands), Modes(bracketed_paste=True)) + b"\r")
 
     def write(self, data: bytes) -> None:
+        if self.is_plain_sh and self.phase is Phase.READY and b"\r" in data:
+            self._follow(Mark("C"))  # it has no line editor to tell us
         self.last_input = time.monotonic()
         self.job.input_at = self.job.output.size
         self.pty.write(data)
@@ -165,6 +169,10 @@ class Shell:
     def reports_from_afar(self) -> bool:
         """Whether the last prompt came through the gateway that is in the foreground now."""
         return self.gateway() is not None and self._prompted_group == self.pty.foreground_group()
+
+    @property
+    def known_cwd(self) -> str:
+        return "?" if self.gateway() and not self.reports_from_afar else str(self.cwd)
 
     def signs(self) -> waiting.Signs:
         line_mode, echoes = self.pty.line_discipline()
@@ -221,12 +229,14 @@ class Shell:
 
     def _follow(self, mark: Mark) -> None:
         match mark.kind, self.phase:
-            case "l", Phase.READY:
+            case "l" | "C", Phase.READY:
                 self.job = Job(None)
                 self._sink, self.phase = self.job.output, Phase.RUNNING
-            case "l", Phase.SENT | Phase.UNFINISHED:
+            case "l" | "C", Phase.SENT | Phase.UNFINISHED:
                 self._sink, self.phase = self.job.output, Phase.RUNNING
-            case "h", Phase.PROMPTING:
+            case "h" | "R", Phase.PROMPTING:
+                self.is_plain_sh = mark.kind == "R"
+                self._exports = "" if self.is_plain_sh else self._exports
                 self._sink, self.phase = self.job.afterwards, Phase.READY
                 self.has_prompted, self.adopting = True, False
             case "P", Phase.RUNNING:

@@ -71,7 +71,7 @@ class Terminals(Faculty):
         target = self._panes.use(pane, create=True)
         if refusal := await self._turn(target) or (None if restart else await self._prompt(target)):
             return refusal
-        inputs, gateway = target.operator_inputs, None if restart else target.shell.gateway()
+        inputs, gateway = target.operator_inputs, None if restart else self._panes.gateway(target)
 
         async def perform() -> Result:
             if refusal := await self._turn(target, inputs):
@@ -105,7 +105,7 @@ class Terminals(Faculty):
             await self._prompt(target)
         for key in keys or ():
             encode_key(key, target.display.modes)
-        inputs, job, gateway = target.operator_inputs, target.shell.job, target.shell.gateway()
+        inputs, job, gateway = target.operator_inputs, target.shell.job, self._panes.gateway(target)
         was_running = job.status is None
 
         async def perform() -> Result:

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,7 @@ from pydantic import Field
 
 from me.boundary.clearance import Clearance
 from me.errors import Problem
-from me.kernel.actions import Action, Result, WritesFile
+from me.kernel.actions import Action, Call, Result, WritesFile
 from me.kernel.events import Emit, Event, Notice, Replied, Spoke
 from me.kernel.faculty import Faculty, Percept, Refused
 from me.kernel.tools import Tool
@@ -30,14 +31,20 @@ class Speech(Faculty):
         file: Document[Mouth],
         workspace: Path,
         channels: Path,
+        resolve_for_tools: Callable[[str], Path],
         clearance: Clearance,
+        restraint: Callable[[], str | None],
+        checkpointed: Callable[[Callable[[], None]], None],
         censor: Callable[[str], str],
         emit: Emit,
     ) -> None:
         self._file = file
         self._workspace = workspace
         self._channels = channels
+        self._resolve_for_tools = resolve_for_tools
         self._clearance = clearance
+        self._restraint = restraint
+        self._checkpointed = checkpointed
         self._censor = censor
         self._emit = emit
         self._speaker = ThreadPoolExecutor(1, "mouth")
@@ -61,6 +68,7 @@ class Speech(Faculty):
             await asyncio.to_thread(self._outlet, mouth)
 
         def change(it: Mouth) -> None:
+            self._unless_locked()
             it.mode, it.target, it.locked = mode, target, locked
 
         await asyncio.to_thread(self._file.update, change)
@@ -73,7 +81,7 @@ class Speech(Faculty):
     async def speak_to(self, target: Annotated[str, Field(description="A file or a FIFO")], message: str) -> Action:
         """Add one message to a file or a FIFO, whatever your mouth is set to."""
         self._unless_locked()
-        path = self._resolve(target)
+        path = self._resolve_for_tools(target)
         if self._clearance.is_runtimes(path):
             raise Refused(f"Not done: {path} belongs to me-tui itself.")
 
@@ -93,13 +101,20 @@ class Speech(Faculty):
             self._speaking.add(task)
             task.add_done_callback(self._speaking.discard)
 
+    async def before_tool(self, call: Call, action: Action) -> Action:
+        """Words come before deeds, so that each has its own checkpoint."""
+        await self.after_run()
+        return action
+
     async def after_run(self) -> None:
         if self._speaking:
             await asyncio.wait(self._speaking)
 
     async def _speak(self, mouth: Mouth, words: str) -> None:
         try:
-            await asyncio.get_running_loop().run_in_executor(self._speaker, lambda: self._outlet(mouth)(words))
+            await asyncio.get_running_loop().run_in_executor(
+                self._speaker, lambda: self._checkpointed(partial(self._outlet(mouth), words))
+            )
         except (Problem, OSError) as problem:
             self._news.append(f"Your last words went to the operator instead: {problem}")
             self._emit(Notice("mouth", f"Could not speak to {mouth.target}: {problem}", "warning"))
@@ -108,6 +123,8 @@ class Speech(Faculty):
 
     def _outlet(self, mouth: Mouth) -> Callable[[str], None]:
         """Blocks. It is cleared anew for every utterance, since the agent's capabilities may have changed."""
+        if reflex := self._restraint():
+            raise Refused(f"While {reflex} is on, you speak only to the operator.")
         target = mouth.target.strip()
         if mouth.mode == "channel":
             if not re.fullmatch(r"\w[\w.-]{0,63}", target):

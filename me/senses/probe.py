@@ -5,7 +5,8 @@ import itertools
 import os
 import re
 import stat
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,13 +20,14 @@ MOST_SEARCHED = 4 << 20
 """Of what was added to a file since the last look, this much of the end is searched for triggers."""
 FIRST_SEARCHED = 4 << 10
 MOST_ALARMS = 3
+MARGIN = 512
 ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 
 
 def expand(source: str, names: Mapping[str, str]) -> list[str]:
     """Glob patterns. What a template stands for is a path, and never a pattern."""
     if choice := ALTERNATIVES.search(source):
-        options = choice[1].split(",")[:16]
+        options = choice[1].split(",")[:8]
         return [it for option in options for it in expand(source.replace(choice[0], option, 1), names)][:64]
     source = re.sub(r"^~(?=/|$)", "{home}", source)
     source = source if source.startswith(("/", "{")) else f"{{workspace}}/{source}"
@@ -48,6 +50,7 @@ class Probe:
     folders: set[Path] = field(default_factory=set)
     """To watch. For one that is still missing, the nearest that is there."""
     _marks: dict[str, tuple[int, int, int]] = field(default_factory=dict)
+    _searched: dict[int, tuple[int, bytes]] = field(default_factory=dict)
 
     def look(self, may_read: Callable[[str], bool]) -> bool:
         """Blocks. Whether a trigger was seen."""
@@ -62,6 +65,11 @@ class Probe:
             return False
         texts, readable = [], []
         alarms: list[str] = []
+        inodes = {status.st_ino for _, status in found}
+        for path, status in self._rotated_away(inodes):
+            with suppress(OSError):
+                self._read(path, status, may_read, alarms)
+        self._searched = {inode: mark for inode, mark in self._searched.items() if inode in inodes}
         for path, status in found:
             try:
                 text = self._read(path, status, may_read, alarms)
@@ -95,26 +103,39 @@ class Probe:
         descriptor = os.open(real, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW | os.O_NOCTTY)
         try:
             size, wanted = status.st_size, self.sensor.tail_chars
-            # A margin, so that a secret at the edge is whole when it is masked.
-            reach = wanted * 4 + 512
+            reach = wanted * 4 + MARGIN
             data = os.pread(descriptor, reach, 0 if self.sensor.part == "head" else max(size - reach, 0))
             if b"\0" in data.strip(b"\0"):
                 return f"(binary, {size:,} bytes)"
+            if len(data) < size:  # what the edge cuts through could be a secret that no longer looks like one
+                data = _whole_lines(data[::-1])[::-1] if self.sensor.part == "head" else _whole_lines(data)
             if self.sensor.salience_triggers:
-                start = self._resume_at(status)
-                alarms += self._alarms_in(os.pread(descriptor, max(size - start, 0), start))
+                alarms += self._search(descriptor, status)
         finally:
             os.close(descriptor)
         return plain(data).removeprefix("\ufeff") or "(empty)"
 
-    def _resume_at(self, status: os.stat_result) -> int:
+    def _search(self, descriptor: int, status: os.stat_result) -> list[str]:
+        """What was added since the last look. A file is known by its inode, and by the bytes where we left off."""
+        size = status.st_size
+        left_off, bytes_there = self._searched.get(status.st_ino, (0, b""))
         if not self.looked:
-            return max(status.st_size - FIRST_SEARCHED, 0)
-        # A rotated file is known by its inode under its new name, and one that shrank is read from its start.
-        _, size, when = next((it for it in self._marks.values() if it[0] == status.st_ino), (0, 0, 0))
-        rewritten = size > status.st_size or (size == status.st_size and when != status.st_mtime_ns)
-        overlap = max(map(len, self.sensor.salience_triggers)) - 1 if size < status.st_size else 0
-        return max(0 if rewritten else size - overlap, status.st_size - MOST_SEARCHED, 0)
+            start = size - FIRST_SEARCHED
+        elif os.pread(descriptor, len(bytes_there), left_off - len(bytes_there)) != bytes_there:
+            start = 0
+        else:
+            start = left_off - (max(map(len, self.sensor.salience_triggers)) - 1) * (size > left_off)
+        start = max(start, size - MOST_SEARCHED, 0)
+        self._searched[status.st_ino] = size, os.pread(descriptor, min(size, 256), max(size - 256, 0))
+        return self._alarms_in(os.pread(descriptor, max(size - start, 0), start))
+
+    def _rotated_away(self, inodes: set[int]) -> Iterator[tuple[str, os.stat_result]]:
+        """Files that were being watched and now have another name in the same folder."""
+        for path, (inode, _, _) in self._marks.items():
+            if inode not in inodes:
+                with suppress(OSError), os.scandir(os.path.dirname(path)) as entries:
+                    moved = (it for it in itertools.islice(entries, MOST_MATCHES) if it.inode() == inode)
+                    yield from ((it.path, it.stat()) for it in moved)
 
     def _alarms_in(self, data: bytes) -> list[str]:
         lines = {}
@@ -126,3 +147,8 @@ class Probe:
                 end = max(data.rfind(b"\n", 0, at) + 1, at - 1_000)
                 lines[end] = one_line(plain(data[end : at + 1_000].partition(b"\n")[0]), 2_000)
         return [lines[start] for start in sorted(lines)]
+
+
+def _whole_lines(data: bytes) -> bytes:
+    """Without the first line, or the first stretch of a long one."""
+    return data[data.find(b"\n", 0, MARGIN) + 1 or MARGIN :]

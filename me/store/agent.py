@@ -27,12 +27,12 @@ class AgentDirectory:
         self.path = path
         self.name = path.name
         self.identity = Document(path / "identity.json", Identity)
-        self.config = Document(path / "config.json", Config)
+        self.config = Document(path / "config.json", Config, keeps_copy=True)
         self.working_set = MergingDocument(path / "working_set.json", WorkingSet)
         self.focus = MergingDocument(path / "perception/focus.json", Focus)
         self.sensors = MergingDocument(path / "sensors.json", Sensors)
-        self.embodiment = Document(path / "embodiment.json", Embodiment)
-        self.mouth = Document(path / "mouth.json", Mouth)
+        self.embodiment = Document(path / "embodiment.json", Embodiment, keeps_copy=True)
+        self.mouth = Document(path / "mouth.json", Mouth, keeps_copy=True)
         self.character = Document(path / "character.json", Character)
         self.route = path / "route.jsonl"
         self.decisions = path / "decisions.jsonl"

@@ -58,6 +58,8 @@ class Embodiment(Schema):
 def _no_deep_glob(source: str) -> str:
     if "**" in source or not source.strip() or "\0" in source:
         raise ValueError("give a path or a pattern without **, which could have to search a whole disk")
+    if source.count("{") > 4:
+        raise ValueError("give at most four {…} in a source")
     return source.strip()
 
 

@@ -3,6 +3,7 @@
 import json
 import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -49,12 +50,14 @@ def serialise(value: Schema) -> bytes:
 class Document(Generic[S]):
     """An invalid file is left as it is, `problem` says why, and the last good value stays in force."""
 
-    def __init__(self, path: Path, schema: type[S]) -> None:
+    def __init__(self, path: Path, schema: type[S], *, keeps_copy: bool = False) -> None:
+        """With `keeps_copy`, the last good value also outlasts a restart: a typo must not lift a limit."""
         self.path = path
         self.schema = schema
         self.problem: str | None = None
-        self.on_write: list[Callable[[Path], None]] = []
-        """Told of each update by this process, on its thread."""
+        self.guard: Callable[[], AbstractContextManager[object]] = nullcontext
+        """Surrounds each update by this process."""
+        self._copy = path.with_name(f".{path.name}.good") if keeps_copy else None
         self._value = schema()
         self._seen: tuple[int, ...] | None = None
         self._reading = threading.Lock()
@@ -66,9 +69,11 @@ class Document(Generic[S]):
                 self._seen, self.problem = stamp, None
                 try:
                     if stamp:
-                        self._value = self._adopt(parse(self.schema, self.path.read_bytes(), self.path))
+                        self._value = self._adopt(parse(self.schema, data := self.path.read_bytes(), self.path))
+                        self._keep(data)
                 except Problem as problem:
                     self.problem = str(problem)
+                    self._value = self._kept() or self._value
                 except OSError as error:
                     self.problem = f"{self.path} cannot be read: {error.strerror}."
             return self._value
@@ -82,16 +87,25 @@ class Document(Generic[S]):
 
     def update(self, change: Callable[[S], object]) -> None:
         """Blocks. Apply a change to what the file holds now."""
-        with folder_lock(self.path.parent):
+        with folder_lock(self.path.parent), self.guard():
             self._seen = None
             draft = self.checked().model_copy(deep=True)
             change(draft)
             write_atomically(self.path, serialise(draft))
-            for listener in self.on_write:
-                listener(self.path)
+            self.checked()
 
     def _adopt(self, saved: S) -> S:
         return saved
+
+    def _keep(self, data: bytes) -> None:
+        with suppress(OSError):
+            if self._copy and not (self._copy.exists() and self._copy.read_bytes() == data):
+                self._copy.write_bytes(data)
+
+    def _kept(self) -> S | None:
+        with suppress(OSError, Problem):
+            return parse(self.schema, self._copy.read_bytes(), self._copy) if self._copy else None
+        return None
 
     def _stamp(self) -> tuple[int, ...]:
         try:

@@ -1,10 +1,13 @@
 """A JSON file that a person, the agent and the runtime may all edit at once without losing an edit."""
 
 import ctypes
+import errno
 import json
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,7 +18,7 @@ from me.store.files import drafted, folder_lock
 REVISIONS_KEPT = 512
 PATIENCE = 0.1
 """Seconds given to an editor that writes in place, and so shows a cut file for a moment."""
-AT_CURRENT_DIRECTORY, RENAME_EXCHANGE = -100, 2
+AT_CURRENT_DIRECTORY, RENAME_NOREPLACE, RENAME_EXCHANGE = -100, 1, 2
 MISSING = object()
 
 
@@ -59,14 +62,19 @@ class MergingDocument(Document[R]):
             self.update(lambda it: None)
 
     def update(self, change: Callable[[R], object]) -> None:
-        with folder_lock(self.path.parent):
-            on_disk = self._take_in(self.path) if self.path.exists() else None
+        """While the file is invalid, the change is kept in memory, to be merged once it is mended."""
+        with folder_lock(self.path.parent), self.guard():
+            try:
+                on_disk, valid = self._take_in(self.path), True
+            except Problem:
+                on_disk, valid = None, False
             with self._reading:
                 draft = self._value.model_copy(deep=True)
                 change(draft)
-                self._value = draft
-            while on_disk := self._publish(on_disk):
-                pass
+                self._value, self.behind = draft, True
+            with suppress(Problem):
+                while valid and (on_disk := self._publish(on_disk)):
+                    pass
 
     def _adopt(self, saved: R) -> R:
         theirs, latest = saved.model_dump(), self._value.revision
@@ -80,17 +88,20 @@ class MergingDocument(Document[R]):
         self.behind = merged != saved
         return merged
 
-    def _take_in(self, path: Path) -> bytes:
-        deadline = time.monotonic() + PATIENCE
+    def _take_in(self, path: Path) -> bytes | None:
+        """An editor may have cut the file short, or moved it aside, for a moment."""
+        deadline = time.monotonic() + PATIENCE * bool(self._bases)
         while True:
-            data = path.read_bytes()
             try:
+                data = path.read_bytes()
                 saved = parse(self.schema, data, self.path)
-            except Problem:
-                if time.monotonic() > deadline:
-                    raise
-                time.sleep(0.002)
-                continue
+            except (Problem, FileNotFoundError) as error:
+                if time.monotonic() < deadline:
+                    time.sleep(0.002)
+                    continue
+                if isinstance(error, FileNotFoundError):
+                    return None
+                raise
             with self._reading:
                 self._value = self._adopt(saved)
             return data
@@ -103,20 +114,30 @@ class MergingDocument(Document[R]):
             self._bases[revision], data, self.behind = self._value.model_dump(), serialise(self._value), False
             self._bases.pop(revision - REVISIONS_KEPT, None)
         with drafted(self.path, data) as draft:
-            if expected is None or not _exchange(draft, self.path):
+            if not hasattr(_libc(), "renameat2"):
                 draft.replace(self.path)
+            elif not _rename(draft, self.path, RENAME_EXCHANGE):
+                if not _rename(draft, self.path, RENAME_NOREPLACE):
+                    if ctypes.get_errno() == errno.EEXIST:
+                        return data
+                    draft.replace(self.path)  # a filesystem that can do neither
             elif draft.read_bytes() != expected:
                 try:
                     self._take_in(draft)
                 except Problem:
-                    _exchange(draft, self.path)  # an invalid save is left as it is
+                    self.behind = True
+                    _rename(draft, self.path, RENAME_EXCHANGE)  # an invalid save is left as it is
                     raise
                 return data
         return None
 
 
-def _exchange(one: Path, other: Path) -> bool:
-    """Linux can swap two files in one step. Python has no word for it."""
-    swap = getattr(ctypes.CDLL(None), "renameat2", None)
+@cache
+def _libc() -> ctypes.CDLL:
+    return ctypes.CDLL(None, use_errno=True)
+
+
+def _rename(one: Path, other: Path, how: int) -> bool:
+    """Linux can swap two files in one step, or refuse to replace one. Python has no word for either."""
     names = (AT_CURRENT_DIRECTORY, os.fsencode(one), AT_CURRENT_DIRECTORY, os.fsencode(other))
-    return swap is not None and swap(*names, RENAME_EXCHANGE) == 0
+    return bool(_libc().renameat2(*names, how) == 0)

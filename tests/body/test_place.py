@@ -111,3 +111,24 @@ def test_a_copy_in_another_home_and_path_continues_as_itself(play, me, model, ag
     for kept in ("[goals] - Ship it", "[focus] the parser", "→ /usr", "✓ $ cd /usr", identity):
         assert kept in model.requests[0].news
     assert "Ship it" in me("body", "--agent", "moved").stdout
+
+
+def test_after_a_dropped_connection_nothing_meant_for_the_host_runs_here(play, me, sshd, workspace):
+    me("permissions", "--grant", "ssh", "--trust", "box=high")
+    meant_for_box = [run("echo remote > app.conf"), call("write_file", path="app.conf", content="remote")]
+    results = play(run(SSH), [run("exec true"), *meant_for_box])
+    assert "is now on the operator's machine" in results[1]
+    assert not (workspace / "app.conf").exists()
+
+
+def test_a_plain_sh_on_the_host_reports_its_commands_too(play, sshd, agent_folder):
+    results = play(
+        run(SSH.replace("ssh ", "ssh -t ", 1) + " sh"),
+        run("cd /usr; cat <<'EOF'\n\t100% \\ 'so'\nEOF\n(exit 3)"),
+        send("echo typed\n"),
+        use("travel", destination="back", intent="done"),
+        mode="unrestricted",
+    )
+    assert results[1] == "[exit 3]\n\t100% \\ 'so'"
+    assert results[2].startswith("[exit 0]")
+    assert [to for _, to, _ in route(agent_folder)][:2] == [f"box:{sshd}", "box:/usr"]

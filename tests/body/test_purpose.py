@@ -91,19 +91,24 @@ def test_character_comes_from_what_was_done_and_answers_questions(play, me, mode
     assert "When a command fails with an error, I read before acting" in shown
 
 
-def edit_like_an_editor(path, goal):
-    """It takes no lock, and saves all that it opened."""
+def edit_like_an_editor(path, n):
+    """It takes no lock, and saves all that it opened: by renaming, in place, or after moving the file aside."""
     opened = json.loads(path.read_text())
-    text = json.dumps(opened | {"goals": [*opened["goals"], goal]})
-    path.with_suffix(".new").write_text(text)
-    os.replace(path.with_suffix(".new"), path)
+    text = json.dumps(opened | {"goals": [*opened["goals"], f"editor {n}"]})
+    if n % 3 == 0:
+        path.with_suffix(".new").write_text(text)
+        os.replace(path.with_suffix(".new"), path)
+        return
+    if n % 3 == 1:
+        path.rename(path.with_suffix(".bak"))
+    path.write_text(text)
 
 
 async def test_with_operator_agent_and_runtime_editing_at_once_1000_edits_lose_none(workspace, model, agent_folder):
     file = agent_folder / "working_set.json"
     model.will(*([use("update_working_set", goals=[f"agent {step}.{n}"]) for n in range(30)] for step in range(10)))
     async with attended(workspace) as watched:
-        editor = threading.Thread(target=lambda: [edit_like_an_editor(file, f"editor {n}") for n in range(400)])
+        editor = threading.Thread(target=lambda: [edit_like_an_editor(file, n) for n in range(400)])
         ran = watched.do()
         editor.start()
         for n in range(300):

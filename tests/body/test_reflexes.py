@@ -140,3 +140,26 @@ def test_the_mode_follows_the_pane_and_a_waiting_program_can_always_be_left(play
     results = play(run("python3 -q"), make_read_only)
     assert "[mode] interact" in model.requests[1].news
     assert results[1].startswith("[exit 0]")
+
+
+def test_read_only_also_holds_for_an_open_shell_and_the_mouth(play, workspace, agent_folder):
+    def make_read_only(request):
+        edit_json(agent_folder / "embodiment.json", reflex_flags={"read_only": True})
+        return call("send_input", text="make\n")
+
+    results = play(run("sh"), make_read_only, use("set_mouth", mode="stream", target="| touch made"))
+    assert results[1].endswith("Only the operator releases it.")
+    assert "While read_only is on" in results[2]
+
+
+def test_a_typo_and_a_restart_lift_no_limit(play, agent_folder):
+    play()
+    edit_json(agent_folder / "embodiment.json", reflex_flags={"read_only": True})
+    play()
+    (agent_folder / "embodiment.json").write_text("{,}")
+    assert play(TOUCH)[0].startswith("Reflex read_only")
+    assert (agent_folder / "embodiment.json").read_text() == "{,}"
+
+
+def test_different_silent_failures_are_not_being_stuck(play):
+    assert play(*(run(f"(exit 1) # {n}") for n in range(5)), TOUCH)[-1] == "[exit 0]"

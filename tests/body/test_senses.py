@@ -194,3 +194,26 @@ def test_the_mouth_obeys_capabilities_and_its_lock(play, workspace, home, agent_
     assert all("locked" in result for result in results[5:7])
     assert "only the operator" in results[7]
     assert results[8] == "tee to log.txt (locked)"
+
+
+@pytest.mark.parametrize("how", ["rewritten", "rotated"])
+def test_an_error_is_not_missed_when_the_log_is_replaced(play, model, workspace, how):
+    log = workspace / "log"
+    log.write_text("old\n" * 50)
+
+    def replace():
+        if how == "rotated":
+            append(log, "ERROR early\n")
+            log.rename(workspace / "log.1")
+        log.write_text("ERROR early\n" * (how == "rewritten") + "new\n" * 500)
+
+    play(use("add_sensor", source="log"), then(replace))
+    assert "! ERROR early" in model.requests[2].news
+
+
+def test_what_the_mouth_writes_can_be_undone(play, me, workspace):
+    (workspace / "said").write_text("before")
+    play(use("set_mouth", mode="stream", target="| cat > said"), "After.")
+    assert (workspace / "said").read_text() == "After.\n"
+    me("undo", "--yes")
+    assert (workspace / "said").read_text() == "before"

@@ -106,12 +106,12 @@ def test_an_agent_name_is_no_path(me, model):
 def test_an_invalid_file_is_reported_and_left_and_the_last_good_value_stays(me, model, agent_folder):
     def spoil(request):
         (agent_folder / "working_set.json").write_text('{\n"goals": [oops]}')
-        return use("update_working_set", goals=["Lost?"])
+        return use("update_working_set", goals=["Added"])
 
     model.will(use("update_working_set", goals=["Kept"]), spoil)
     assert "working_set.json, line 2" in me("run", "x").stderr
     assert "oops" in (agent_folder / "working_set.json").read_text()
-    assert json.loads((agent_folder / "current/state.json").read_text())["perception"]["goals"] == "- Kept"
+    assert json.loads((agent_folder / "current/state.json").read_text())["perception"]["goals"] == "- Kept\n- Added"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
