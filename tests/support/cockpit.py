@@ -2,6 +2,8 @@
 
 from contextlib import asynccontextmanager
 
+from textual._context import visible_screen_stack
+
 from me.app.cockpit import Cockpit
 from me.limbs.shell import Phase
 from me.options import Options
@@ -14,6 +16,8 @@ class Seat:
 
     @property
     def text(self):
+        # Without this, a look just before a repaint would leave what is behind a dialog cached as blank.
+        visible_screen_stack.set(self.app._background_screens)
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
     async def see(self, text):
