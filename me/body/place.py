@@ -118,11 +118,11 @@ class Place(Faculty):
     def _locate(self) -> Located | None:
         if not (pane := self._panes.get(self._panes.active)):
             return self.here
+        # The reader's thread reports the directory before the status, so the status is looked at first.
+        ended, gateway = pane.shell.job.status is not None, pane.shell.gateway()
+        arrived = pane.shell.has_prompted and (pane.shell.reports_from_afar if gateway else ended)
         here, was = self._describe(pane), self.here
-        gateway = pane.shell.gateway()
-        arrived = pane.shell.has_prompted and (
-            pane.shell.reports_from_afar if gateway else pane.shell.job.status is not None
-        )
+        arrived = arrived and gateway == pane.shell.gateway() and (ended or self._spot is None)
         spot = f"{gateway.name}:{here.cwd}" if gateway else here.cwd
         if arrived or self._spot is None:
             if self._spot and self._spot[0] != spot:

@@ -54,7 +54,7 @@ class Somatic(Faculty):
         """What the file held when last read, and what we have written since."""
         self._switches: deque[int] = deque()
         self._step = 0
-        self._planning = False
+        self._planning = self._hard_won = False
         self._refusals_seen = 0
         self._told: dict[str, float] = {}
         self._shown: Felt | None = None
@@ -118,6 +118,10 @@ class Somatic(Faculty):
         if self._ledger.stuck >= STUCK_AT:
             text = f"The same failure came {STUCK_AT} times with nothing changed. Find its cause, or take another way."
             return Advice("body", text, urgency=5)
+        if self._hard_won:
+            return Advice(
+                "body", "That was hard won. If it taught you something, keep it with store_memory.", urgency=3
+            )
         if self.body.fatigue >= TIRED_AT and self.body.momentum < 0.05 and self.body.stress > 0.1:
             return Advice(
                 "body", "This has gone on long without progress. Take stock in your working set, or report.", 2
@@ -172,6 +176,7 @@ class Somatic(Faculty):
         lately = list(self._ledger.outcomes)[-30:-1]
         same = [it for it in lately if it.call.gist == outcome.call.gist]
         mended = bool(same) and same[-1].failed and not outcome.failed
+        self._hard_won = mended and sum(it.failed and it.repeats for it in same) >= STUCK_AT - 1
         feeling.absorb(self.body, outcome, stuck=self._ledger.stuck, mended=mended, novel=not same)
         refusals = self._refusals_in_a_row()
         self._refusals_seen = min(self._refusals_seen, refusals)

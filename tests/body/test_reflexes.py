@@ -163,3 +163,9 @@ def test_a_typo_and_a_restart_lift_no_limit(play, agent_folder):
 
 def test_different_silent_failures_are_not_being_stuck(play):
     assert play(*(run(f"(exit 1) # {n}") for n in range(5)), TOUCH)[-1] == "[exit 0]"
+
+
+def test_the_body_suggests_a_memory_after_a_hard_won_success_and_writes_none(play, model, agent_folder):
+    play(*[FAIL] * 3, run("touch missing"), FAIL)
+    assert "keep it with store_memory" in model.requests[-1].news
+    assert list(agent_folder.rglob("*.md")) == []

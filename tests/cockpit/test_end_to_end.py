@@ -1,5 +1,6 @@
 """The installed `me-tui`, in a pty, driven by keys and read from its screen."""
 
+import re
 import signal
 import sys
 import termios
@@ -78,7 +79,7 @@ def test_the_same_headless(broken_project, model, me):
 def test_however_it_ends_all_is_saved_and_no_process_is_left(workspace, model, me, how):
     model.will(run("nohup sleep 99 >/dev/null & while :; do echo tick $((++n)); sleep 0.01; done"))
     with Person([BIN / "me-tui", "--mode", "unrestricted", "Remember teal."], workspace) as person:
-        person.see("tick 5")
+        person.wait_for(lambda: re.search(r"tick \d\d", person.text))
         family = psutil.Process(person.process.pid).children(recursive=True)
         person.close_window() if how == "window closed" else person.process.send_signal(signal.SIGTERM)
         person.wait_for_exit()
