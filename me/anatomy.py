@@ -59,7 +59,6 @@ class Anatomy:
         operator: Operator,
         mode: Callable[[], Mode],
         spent: Callable[[], float],
-        wake: Callable[[], None],
         emit: Emit,
     ) -> None:
         workspace, settings, channels = options.workspace, home.settings.value, home.path / "channels"
@@ -73,7 +72,9 @@ class Anatomy:
             functools.partial(launch_plain, shell),
             functools.partial(open_screen, engine=settings.screen_engine),
         )
-        self.panes = panes = Panes(workspace, confinement.launch, own_shell, screens, judge.gateway, emit, wake)
+        self.panes = panes = Panes(
+            workspace, confinement.launch, own_shell, screens, judge.gateway, emit, operator.wake
+        )
 
         assessor = Assessor(judge, confinement, checkpoints, mode)
         approvals = Approvals(confinement.permissions, agent.inbox, operator, emit)

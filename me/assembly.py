@@ -39,7 +39,7 @@ class Agent:
         emit = self.bus.emit
         self.operator = operator = Operator(emit, present=operator_present)
         self.link = Link(self.endpoint, self.home.settings, operator, emit)
-        parts = Anatomy(options, self.home, directory, operator, self.mode, lambda: self.link.cost, self._wake, emit)
+        parts = Anatomy(options, self.home, directory, operator, self.mode, lambda: self.link.cost, emit)
         self.panes, self.confinement, self.checkpoints = parts.panes, parts.confinement, parts.checkpoints
         self.memory = parts.memory
         self._chores, faculties, ledger = parts.chores, parts.faculties, parts.ledger
@@ -102,7 +102,11 @@ class Agent:
     async def serve(self) -> None:
         while True:
             await self.operator.called()
-            await self.work()
+            # News wakes an agent that had finished, never one that was stopped.
+            if self.operator.has_words or (
+                self.panes.has_an_end_to_tell and self._last and self._last.ending == "done"
+            ):
+                await self.work()
 
     def send(self, intent: Intent) -> None:
         try:
@@ -131,11 +135,6 @@ class Agent:
         self._cortex.leave()
         self._kernel.forget()
         self._last = None
-
-    def _wake(self) -> None:
-        """News wakes an agent that had finished, never one that was stopped."""
-        if not self._run and self._last and self._last.ending == "done":
-            self.operator.wake()
 
     def _save(self) -> None:
         self._cortex.leave()

@@ -77,6 +77,10 @@ class Client:
                             self._emit(Streamed(kind, piece))
             draft.blocks()
         except anthropic.APIStatusError as error:
+            # An image that the server cannot take would fail every later request too. Compaction leaves it behind.
+            if b'"type":"image"' in body and error.status_code in (400, 500) and "image" in error.message.lower():
+                self._emit(Notice("model", f"The server could not take an image: {error.message[:200]}", "warning"))
+                raise Overflow from None
             raise self._explain(error) from None
         except anthropic.APIConnectionError as error:
             unreachable = isinstance(error.__cause__, httpx2.ConnectError) and self._endpoint.url != ANTHROPIC_URL

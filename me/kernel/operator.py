@@ -50,18 +50,17 @@ class Operator:
         return bool(self._status.queued)
 
     def take_words(self) -> list[str]:
-        """Called as a step begins, which also answers any call to wake."""
         words = list(self._status.queued)
-        self._called.clear()
         self._show(replace(self._status, queued=()))
         return words
 
     def wake(self) -> None:
-        """Have an idle agent take a step."""
+        """There may be something for an idle agent to do."""
         self._called.set()
 
     async def called(self) -> None:
         await self._called.wait()
+        self._called.clear()
 
     def show(self, activity: Literal["idle", "thinking", "acting", "compacting", "paused"]) -> None:
         self._show(replace(self._status, activity=activity))

@@ -45,6 +45,7 @@ class Panes(Faculty):
         self._wake = wake
         self._panes: dict[str, Pane] = {}
         self._news: list[Percept] = []
+        self.has_an_end_to_tell = False
         self._panes_told = 0
         self._gateways_told: dict[str, Gateway | None] = {}
         self._inputs_at_takeover: dict[str, int] = {}
@@ -103,7 +104,7 @@ class Panes(Faculty):
         return commands + [f"{name}: {counted(count, 'background job')}" for name, count in jobs if count]
 
     def perceive(self) -> Iterable[Percept]:
-        news, self._news = self._news, []
+        news, self._news, self.has_an_end_to_tell = self._news, [], False
         panes = list(self)
         self._gateways_told = {pane.name: pane.shell.gateway() for pane in panes}
         # The location says where the active pane is, so a lone pane that merely moved is no news.
@@ -162,6 +163,7 @@ class Panes(Faculty):
                 self._news.append(Percept(f"pane {pane.name}", reports.late_end(job), news=True))
                 self._emit(Notice("panes", f"{reports.title(job)} ended in {pane.name} with status {job.status}."))
                 if not pane.held_by_operator:
+                    self.has_an_end_to_tell = True
                     self._wake()
         self._show()
 

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from me.kernel.events import Metered
+from me.kernel.intents import Say
 from tests.support.agents import attended
 from tests.support.model import SUMMARY, Raw, Refusal, run, text, use
 
@@ -118,7 +119,7 @@ async def test_an_unknown_context_size_is_asked_for_once(workspace, model):
     for answered in (False, True):
         async with attended(workspace, model="mystery") as watched:
             if not answered:
-                watched.agent.operator.wake()
+                watched.send(Say("x"))
                 await watched.answer("65536")
                 await watched.end()
             await watched.do()

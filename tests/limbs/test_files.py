@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from me.limbs import editing
-from tests.support.model import call, run
+from tests.support.model import Refusal, call, run
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 
@@ -102,3 +102,9 @@ def test_git_can_apply_any_diff(tmp_path, seed):
     patch = editing.diff("f", "".join(old), "".join(new)) + "\n"
     subprocess.run(["git", "apply", "--unidiff-zero"], input=patch, text=True, cwd=tmp_path, check=True)
     assert (tmp_path / "f").read_text() == "".join(new)
+
+
+def test_an_image_that_the_server_refuses_does_not_end_the_conversation(play, model, workspace):
+    (workspace / "dot").write_bytes(base64.b64decode(PIXEL))
+    play(call("read_file", path="dot"), Refusal(400, "Could not process image"))
+    assert PIXEL not in json.dumps(model.requests[-1].body)

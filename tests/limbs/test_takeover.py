@@ -1,4 +1,5 @@
 import sys
+import threading
 
 import pytest
 
@@ -104,3 +105,18 @@ async def test_going_away_ends_the_wait_for_a_password(workspace, model):
         await until(lambda: watched.agent.panes.get("main").needs_operator)
         watched.send(Away(True))
         assert (await watched.end()).held == 1
+
+
+async def test_an_end_that_comes_while_the_model_gives_its_answer_is_not_lost(workspace, model):
+    noticed = threading.Event()
+
+    def answer_late(request):
+        (workspace / "go").write_text("")
+        noticed.wait(30)
+        return "It runs."
+
+    model.will(run("mkfifo go; cat go", timeout=0.3), answer_late, "It has ended.")
+    async with attended(workspace) as watched:
+        watched.agent.bus.listen(lambda event: isinstance(event, Notice) and noticed.set())
+        await watched.do()
+        assert (await watched.end(2)).text == "It has ended."
