@@ -96,6 +96,8 @@ class MemoryScreen(Dialog[None]):
     def action_save(self) -> None:
         if self._editing:
             (hit, before), text = self._editing, self._memory.mask(self._editor.text)
+            if text != self._editor.text:
+                self.notify("A secret in it was masked: a memory must not hold one.", severity="warning")
             self._do(lambda: self._change("edit", hit, before=before, text=text), "change")
 
     @property

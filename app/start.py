@@ -21,6 +21,8 @@ SWITCH_INTERVAL = 0.001
 def open_cockpit(options: Options, prompt: str, welcome: str | None = None) -> None:
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
         raise Problem('The cockpit needs a terminal. Without one, use: me run "TASK"')
+    for stale in ("COLUMNS", "LINES"):  # Textual would believe them, and not the terminal
+        os.environ.pop(stale, None)
     gc.disable()  # nothing that start-up builds is garbage; the cockpit turns it on again
     sys.setswitchinterval(SWITCH_INTERVAL)
     from me.app.cockpit import WELCOME, Cockpit

@@ -37,7 +37,10 @@ def add(paths: tuple[Path, ...], collection: str | None, agent: str | None) -> N
         for found in sorted(path.rglob("*")):
             hidden = any(part.startswith(".") for part in found.relative_to(path).parts)
             if found.suffix.lower() in books.FORMATS and not hidden and not found.is_dir():
-                yield found, found.parent.name
+                if found.resolve().is_relative_to(path):
+                    yield found, found.parent.name
+                else:  # a cloned folder could point at a private file
+                    aside(f"Left out {found}: it is a link out of the folder. Name it to add it.")
 
     found = [document for path in paths for document in documents(path)]
     if not found:
@@ -53,7 +56,10 @@ def add(paths: tuple[Path, ...], collection: str | None, agent: str | None) -> N
                 aside(f"[{number}/{len(found)}] {problem}")
             else:
                 added.append(new)
-                aside(f"[{number}/{len(found)}] {'added' if new else 'already there'}: {book.title}")
+                elsewhere = f" (in {book.collection}; remove it first to move it)" * (
+                    collection not in (None, book.collection)
+                )
+                aside(f"[{number}/{len(found)}] {'added' if new else 'already there'}: {book.title}{elsewhere}")
         await access.embed("library")
 
     access.run(add_all())

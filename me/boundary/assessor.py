@@ -121,6 +121,15 @@ class Assessor:
             ]
         return Assessment(verdict, place, tuple(reasons), ())
 
+    def discard(self, what: str, *, for_good: bool) -> Assessment:
+        reason = f"It deletes a {what}" + (", which cannot be undone." if for_good else ".")
+        findings = (hold(f"discard:{what}", reason),) if for_good else ()
+        verdict, place = (
+            Verdict(Tier.BLOCK if for_good else Tier.NOTIFY, reason, findings),
+            self.place(self.workspace, {}),
+        )
+        return Assessment(verdict, place, tuple(self._reasons(verdict, place)), ())
+
     @staticmethod
     def grant_reason(grant: str) -> Finding:
         if grant == UNCONFINED:

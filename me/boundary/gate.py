@@ -20,7 +20,7 @@ from me.boundary.judge.verdict import Finding, Tier, Verdict
 from me.boundary.own_files import check_own_write
 from me.boundary.sandbox.grants import SERVICES
 from me.boundary.typed_lines import Line
-from me.kernel.actions import Action, Call, Effect, ReadsFile, Result, RunsCommand, TypesInput, WritesFile
+from me.kernel.actions import Action, Call, Discards, Effect, ReadsFile, Result, RunsCommand, TypesInput, WritesFile
 from me.kernel.events import Asked, Emit, Notice
 from me.kernel.faculty import Faculty, Refused
 from me.kernel.tools import Tool
@@ -106,6 +106,9 @@ class Gate(Faculty):
             case WritesFile(path, diff=diff):
                 question = Asked("", f"Write {path}?", (), diff, "diff")
                 await self._clear(action.effect, lambda: self._assessor.file(path, "write"), question)
+            case Discards(what, content, for_good):
+                question = Asked("", f"Delete this {what}?", (), content)
+                await self._clear(action.effect, lambda: self._assessor.discard(what, for_good=for_good), question)
         return action
 
     async def _in_turn(self, write: Action, folder: Path) -> Result:

@@ -77,7 +77,16 @@ class WritesFile:
     diff: str
 
 
-Effect = RunsCommand | TypesInput | ReadsFile | WritesFile
+@dataclass(frozen=True)
+class Discards:
+    """Something of the agent's own, which no checkpoint covers."""
+
+    what: str
+    content: str
+    for_good: bool
+
+
+Effect = RunsCommand | TypesInput | ReadsFile | WritesFile | Discards
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,7 @@ class Index:
         for _ in range(ATTEMPTS):
             reader, writer = await self._reach()
             try:
-                key = (self._folder / KEY).read_text()
+                key = (self._folder / KEY).read_text(errors="replace")
                 writer.write(encode_json([key, str(self._agent), request, arguments]) + b"\n")
                 line = await reader.readline()
             except (ConnectionError, FileNotFoundError):

@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from me.errors import Problem
-from me.kernel.actions import Action, Call, Result, WritesFile
+from me.kernel.actions import Action, Call, Discards, Result, WritesFile
 from me.kernel.chores import Chores
 from me.kernel.events import Emit, Event, Heard, Notice, RunEnded, StepStarted
 from me.kernel.faculty import Faculty, Percept, Refused
@@ -102,11 +102,18 @@ class Memory(Faculty):
             summary=counted(len(hits), "hit"),
         )
 
-    async def forget_memory(self, id: str) -> Result:
-        """Delete a memory for good, when the operator asks for that. To correct one, use store_memory's replaces."""
+    async def forget_memory(self, id: str) -> Action:
+        """Delete a memory for good. The operator is asked, so record a decision first. To correct one, use
+        store_memory's replaces."""
         async with in_time():
-            await self.index.ask("forget", memory_id=id)
-        return Result("Forgotten.", summary="forgotten")
+            text = await self.index.ask("read", memory_id=id)
+
+        async def forget() -> Result:
+            async with in_time():
+                await self.index.ask("forget", memory_id=id)
+            return Result("Forgotten.", summary="forgotten")
+
+        return Action(Discards("memory", f"{id}\n{clip(text, 4000)}", for_good=True), forget)
 
     def perceive(self) -> Iterable[Percept]:
         yield Percept("memory", HINT)

@@ -22,7 +22,9 @@ def read(file: BinaryIO, censor: Callable[[str], str]) -> list[dict[str, str]]:
                 raise ValueError("it is over 1 MB")
             if text := line.decode("utf-8-sig").strip():
                 memory = _checked(json.loads(text, parse_int=str, parse_float=str))
-                memory["text"] = censor(memory["text"])
+                memory |= {key: censor(memory[key]) for key in ("text", "episode") if key in memory}
+                if censor(memory["id"]) != memory["id"]:
+                    raise ValueError("its id holds a secret")
                 if memories.setdefault(memory["id"], memory) != memory:
                     raise ValueError(f"an earlier line has the id {memory['id']!r} too")
         except (ValueError, RecursionError) as error:

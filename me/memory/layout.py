@@ -50,7 +50,7 @@ class Layout:
             except OSError:
                 return
 
-        return walk(str(self.folder))
+        return iter(()) if self.folder.is_symlink() else walk(str(self.folder))
 
     def has_memories(self) -> bool:
         return self.imported.exists() or any(self.notes())

@@ -92,7 +92,7 @@ def write(layout: Layout, content: str, *, name: str = "", **front: object) -> s
     """Save a new note, and give its id."""
     slug = "-".join(re.findall(r"[a-z0-9]+", wording.gist(content).lower())[:5])[:40]
     name = name or f"{slug or 'note'}-{secrets.token_hex(3)}"
-    fields = {"created": now()} | {key: value for key, value in front.items() if value}
+    fields = {"id": f"notes/{name}", "created": now()} | {key: value for key, value in front.items() if value}
     text = f"---\n{yaml.safe_dump(fields, sort_keys=False, allow_unicode=True)}---\n{content.strip()}\n"
     if len(data := text.encode(errors="replace")) > MAX_BYTES:
         raise Problem("A memory may have up to 1 MB. Split it, or add it to the library.")
@@ -125,7 +125,9 @@ def _standing(path: Path, kind: str, front: dict[str, Any]) -> str:
         raise Problem(f"{path}: {key} is {one_line(_text(front[key]))!r}. Make it a number from 0 to {most:,.0f}.")
 
     if kind == "procedure" and (used := number("times_used", 0, 1e9)):
-        worked = number("times_succeeded", 0, used)
+        if not front.keys() & {"times_succeeded", "success_rate"}:
+            return f"used {used:.0f} times"
+        worked = number("times_succeeded", number("success_rate", 0, 1) * used, used)
         return f"worked {worked:.0f} of {used:.0f} times ({worked / used:.0%})"
     if kind == "theory":
         prior = min(max(number("confidence", 0.5, 1), 0.01), 0.99)

@@ -18,12 +18,13 @@ from me.memory import wording
 from me.memory.insights import insights
 from me.memory.layout import Layout
 from me.memory.schemas import Category, Staged, StagedNote, now
-from me.store.files import append_line
-from me.text import counted, one_line
+from me.store.files import append_line, encode_json, read_lines, write_atomically
+from me.text import counted, one_line, stems
 
 IMPORTANCE: dict[Category, float] = {"intention": 0.8, "relational": 0.7, "canary": 0.5, "observation": 0.4}
 WEIGHTY = re.compile(r"(?i)\b(?:always|never|must|critical|because|root cause|decided|broke|breaks|fails?|lost)\b")
 BRIEFING_BUDGET, OBSERVATIONS_GIVEN, MOST_STAGED = 800, 3, 500
+SAME_FACT = 0.7
 CATEGORIES = (
     "observation: may matter later; canary: an early sign of trouble; relational: how the operator likes to work; "
     "intention: to be done later"
@@ -34,6 +35,23 @@ Short = Annotated[str, Field(min_length=1, max_length=1000)]
 def archive(layout: Layout, staged: Staged, note: StagedNote, fate: str) -> None:
     append_line(layout.archive, note.model_dump() | {"fate": fate, "archived": now()}, durable=True)
     staged.notes.remove(note)
+
+
+def drop_copies(layout: Layout, forgotten: str) -> None:
+    """A fact is often staged in the operator's words before it is stored, and would open every conversation."""
+    words = stems(forgotten)
+
+    def is_copy(text: str) -> bool:
+        return len(words & stems(text)) >= max(SAME_FACT * min(len(words), len(stems(text))), 2)
+
+    def drop(staged: Staged) -> None:
+        staged.notes = [note for note in staged.notes if not is_copy(note.text)]
+
+    if any(is_copy(note.text) for note in layout.staged.value.notes):
+        layout.staged.update(drop)
+    archived = list(read_lines(layout.archive))
+    if len(kept := [it for it in archived if not is_copy(str(it.get("text", "")))]) < len(archived):
+        write_atomically(layout.archive, b"".join(encode_json(it) + b"\n" for it in kept))
 
 
 class Staging(Faculty):
@@ -135,11 +153,10 @@ class Staging(Faculty):
                     left_out += 1
                 else:
                     lines.append(line)
-                    note.reactivations += 1
             if left_out or best("canary"):
                 rest = f"{counted(len(best('canary')), 'canary note')} and {left_out} more"
                 lines.append(f"{rest} are in memory/staging.json.")
 
         if self._layout.staged.checked().notes:
-            self._layout.staged.update(give)
+            give(self._layout.staged.value)
         return "\n".join(lines)

@@ -97,9 +97,28 @@ def test_a_correction_replaces_a_repeat_is_not_stored_and_forgetting_is_thorough
     assert production["recalls"] == 1
     play(use("store_memory", content="Live data is at zanzibar:9000.", replaces=[production["id"]]))
     assert search("production") == []
-    play(use("forget_memory", id=search("zanzibar")[0]["id"]))
+    forget = use("forget_memory", id=search("zanzibar")[0]["id"])
+    assert "plan mode only reads" in play(forget, mode="plan")[0]
+    assert play(forget, status=3)[0].startswith("Held")
+    play(use("staging_note", category="observation", text="The live data is at zanzibar:9000", why="It was said."))
+    play(forget, mode="unrestricted")
     assert search("zanzibar") == []
     assert files_holding(home / ".me/index", "zanzibar") == files_holding(agent_folder / "memory", "zanzibar") == []
+
+
+def test_a_fact_about_another_thing_is_no_correction(play):
+    facts = ("The pg1 replica runs Postgres 15.", "Actually the pg2 replica runs Postgres 16.")
+    assert "It replaces" not in play(*(use("store_memory", content=fact) for fact in facts))[1]
+
+
+def test_links_bring_no_private_file_into_memory_or_the_library(me, remember, search, home, workspace, agent_folder):
+    remember(a="Something else.")
+    (home / "private.jsonl").write_text('{"id": "p", "text": "walrus"}\n')
+    (agent_folder / "memory/imported.jsonl").unlink()
+    (agent_folder / "memory/imported.jsonl").symlink_to(home / "private.jsonl")
+    assert search("walrus") == []
+    (workspace / "readme.txt").symlink_to(home / "private.jsonl")
+    assert "link out of the folder" in me("library", "add", ".").stderr
 
 
 def test_no_secret_reaches_a_memory(me, model, remember, agent_folder, workspace):

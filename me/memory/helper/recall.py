@@ -17,7 +17,7 @@ RELEVANT, RELEVANT_BY_KEYWORDS, CLOSE_TO_BEST = 0.36, 0.4, 0.65
 DORMANT = 0.05
 ASKS_FOR_LATEST = re.compile(r"(?i)\b(?:last time|last session|most recent\w*|recently|latest|left off)\b")
 ASKS_FOR_HERE = re.compile(r"(?i)\b(?:here|this (?:repo\w*|project|folder|directory|workspace))\b")
-CORRECTS = re.compile(r"(?i)\b(?:correction|actually|no longer|was wrong|now|(?:changed|moved) to)\b")
+CORRECTS = re.compile(r"(?i)\b(?:correction|actually|no longer|was wrong|(?:changed|moved) to)\b")
 SIMILAR = 0.6
 
 
@@ -59,12 +59,12 @@ class Recall:
     def compare(self, text: str) -> tuple[list[Row], list[Row], list[Row]]:
         """The memories that a new text repeats, those that it corrects, and those that it resembles.
 
-        It corrects one only when it says so and differs in nothing but figures. The rest is the writer's to judge.
+        It corrects one only when it says so and differs in one figure alone. The rest is the writer's to judge.
         """
         replaced, words, signature = self.replaced(), _words(text), wording.signature(text)
         rows = [it.row for it in self._found(self._own, text, 5) if it.row.id not in replaced][:5]
         similar = [row for row in rows if len(words & _words(row.text)) > SIMILAR * len(_words(row.text))]
-        corrected = [row for row in similar if CORRECTS.search(text) and _words(row.text) == words]
+        corrected = [row for row in similar if CORRECTS.search(text) and _differs_in_one_figure(row.text, text)]
         return [row for row in rows if wording.signature(row.text) == signature], corrected, similar
 
     def _found(
@@ -146,3 +146,10 @@ def _relevance(passage: Scored) -> float:
 
 def _words(text: str) -> set[str]:
     return set(filter(str.isalpha, terms(CORRECTS.sub(" ", text))))
+
+
+def _differs_in_one_figure(old: str, new: str) -> bool:
+    """A name with a digit in it, as `pg2`, is no figure."""
+    before, after = (set(re.findall(r"\w+(?:\.\d+)*", CORRECTS.sub(" ", it).lower())) for it in (old, new))
+    changed = {word for word in before ^ after if re.search(r"\d", word)}
+    return _words(old) == _words(new) and len(changed) == 2 and not any(re.search(r"[a-z]", it) for it in changed)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from me.errors import Problem
-from me.memory import imports, notes
+from me.memory import imports, notes, staging
 from me.memory.helper import routing
 from me.memory.helper.damage import SHELVES
 from me.memory.helper.meaning import Meaning
@@ -93,7 +93,11 @@ class Service:
                 self._recall.usage.record([same[0].id])
                 return f"Already remembered, as {same[0].id}."
             replaces = replaces or [row.id for row in corrected if len(corrected) == 1]
-            stored = notes.write(self._layout, content, gist=gist, source=source, replaces=replaces, links=links)
+            # Left beside its twin, it would come back into recall when the other is corrected.
+            twins = [row.id for row in same if row.id not in replaces]
+            stored = notes.write(
+                self._layout, content, gist=gist, source=source, replaces=replaces + twins, links=links
+            )
             self._prepare(["own"], 0, surely=True)
         remarks = [f"It replaces {old}: {self._find(old).text}" for old in replaces] or [
             f"If it corrects {row.id}, store it again with that in `replaces`: {row.text}" for row in similar[:2]
@@ -126,6 +130,7 @@ class Service:
     def forget(self, memory_id: str, file: str = "") -> None:
         self._prepare(["own", "history"], 0, surely=True)
         row = self._find(memory_id, file)
+        staging.drop_copies(self._layout, row.text)
         if row.file.lower().endswith(".md"):
             (self._layout.agent / row.file).unlink()
         elif row.kind == "imported":

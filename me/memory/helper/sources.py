@@ -56,7 +56,8 @@ class Sources:
                 try:
                     shelf.put(name, stamp, [notes.read(layout, layout.agent / name)])
                 except (Problem, OSError, UnicodeError) as problem:
-                    self.problems[name], self._unreadable[name] = str(problem), stamp
+                    why = f"{name!a}: {problem}" if isinstance(problem, UnicodeError) else str(problem)
+                    self.problems[name], self._unreadable[name] = why, stamp
                     if not shelf.stamps.get(name):
                         with suppress(OSError, UnicodeError):
                             shelf.put(name, "", [notes.read_as_text(layout, layout.agent / name)])
@@ -76,7 +77,8 @@ class Sources:
         for gone in shelf.stamps.keys() - books.keys():
             shelf.put(gone, None, [])
         for book in books.values():
-            path = self._layout.book(book.id)
+            if (path := self._layout.book(book.id)).resolve() != path:
+                continue
             if (state := f"{book.collection} {stamp_of(path)}") != shelf.stamps.get(book.id):
                 pages = (
                     Entry(str(page["page"]), book.collection, str(page.get("text", "")), episode=book.id)
@@ -88,7 +90,7 @@ class Sources:
 
     def _sync_log(self, shelf: Shelf, path: Path, entry_of: Callable[[Line], Entry | None], context: str = "") -> None:
         """Only what was appended is parsed, as long as the checksum shows that the rest is as it was."""
-        name, stamp = self._name(path), stamp_of(path)
+        name, stamp = self._name(path), stamp_of(path) if path.resolve() == path else ""
         old_stamp, old_context, length, checksum = json.loads(shelf.stamps.get(name, '["", "", 0, 0]'))
         if stamp == old_stamp and (context == old_context or not stamp):
             return

@@ -58,13 +58,18 @@ async def add(layout: Layout, path: Path, collection: str, censor: Callable[[str
     return await asyncio.to_thread(keep), True
 
 
-def remove(layout: Layout, name: str) -> Book:
+def named(layout: Layout, name: str) -> Book:
     books = layout.catalogue.checked().books
     found = [book for book in books if name.casefold() in (book.id, book.title.casefold())]
     if len(found) != 1:
         raise Problem(f"{counted(len(found), 'book')} go by {name!r}. Give an id from the library's list.")
-    _change(layout, lambda it: it.id == found[0].id, None)
     return found[0]
+
+
+def remove(layout: Layout, name: str) -> Book:
+    book = named(layout, name)
+    _change(layout, lambda it: it.id == book.id, None)
+    return book
 
 
 def collections(layout: Layout) -> Counter[str]:

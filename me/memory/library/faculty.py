@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import Field
 
 from me.errors import Problem
-from me.kernel.actions import Action, ReadsFile, Result
+from me.kernel.actions import Action, Discards, ReadsFile, Result
 from me.kernel.faculty import Faculty, Percept
 from me.kernel.tools import Tool
 from me.memory.client import Index
@@ -76,11 +76,16 @@ class Library(Faculty):
         """List your library's collections, with the number of books in each."""
         return Result(self._collections() or EMPTY, summary="listed")
 
-    async def library_remove(self, book: Annotated[str, Field(description="Its id or title")]) -> Result:
+    async def library_remove(self, book: Annotated[str, Field(description="Its id or title")]) -> Action:
         """Take a book out of your library. The document that it came from is left alone."""
-        gone = await asyncio.to_thread(books.remove, self._layout, book)
-        await self._catch_up()
-        return Result(f"Removed {gone.title}.", summary="removed")
+        found = books.named(self._layout, book)
+
+        async def remove() -> Result:
+            await asyncio.to_thread(books.remove, self._layout, found.id)
+            await self._catch_up()
+            return Result(f"Removed {found.title}.", summary="removed")
+
+        return Action(Discards("book", books.spell(found), for_good=not Path(found.source).exists()), remove)
 
     def _collections(self) -> str:
         return ", ".join(f"{name} ({counted(n, 'book')})" for name, n in books.collections(self._layout).most_common())
