@@ -35,6 +35,11 @@ class ForgivingDriver(LinuxDriver):
         super().__init__(*arguments, **keywords)
         self._file = io.TextIOWrapper(io.BufferedWriter(_Terminal(), 1 << 16), encoding="utf-8", errors="replace")
 
+    def resume_application_mode(self) -> None:
+        """A hang-up comes with a SIGCONT, at which Textual would start its threads again and never end the first."""
+        if not (self._key_thread and self._key_thread.is_alive()):
+            super().resume_application_mode()
+
     def run_input_thread(self) -> None:
         """Textual's takes up to 0.2 s over an Escape. Ours is quick with one that came alone, and only with that:
         a sequence that a slow link cut anywhere else keeps all of Textual's patience."""
