@@ -27,13 +27,17 @@ def perception(setup: Setup) -> Iterator[Figure]:
         agent = Agent(Options(rig.project), operator_present=False)
         sensors = {f"s{n}": {"source": f"{n}.log"} for n in range(SENSORS)}
         agent.directory.sensors.path.write_text(json.dumps({"sensors": sensors}))
-        times = asyncio.run(_perceive_often(agent, rig.project / "0.log"))
-    yield median_of(f"Perception with {SENSORS} sensors, one a growing 5 GB log", times, 2.0)
+        looking, building = asyncio.run(_perceive_often(agent, rig.project / "0.log"))
+    yield median_of(f"Building the perception: {SENSORS} sensors, one a growing 5 GB log", building, 2.0)
+    yield median_of(
+        "The same with the fresh look at every file before it",
+        [a + b for a, b in zip(looking, building, strict=True)],
+        2.0,
+    )
 
 
-async def _perceive_often(agent: Agent, log: os.PathLike[str]) -> list[float]:
-    """From the faculties' look at the world to the text for the model."""
-    times = []
+async def _perceive_often(agent: Agent, log: os.PathLike[str]) -> tuple[list[float], list[float]]:
+    looking, building = [], []
     async with agent.alive():
         for step in range(1, ROUNDS):
             with open(log, "a") as file:
@@ -41,11 +45,13 @@ async def _perceive_often(agent: Agent, log: os.PathLike[str]) -> list[float]:
             began = time.perf_counter()
             for faculty in agent._faculties:
                 await faculty.before_step(Progress(step, 1))
+            looked = time.perf_counter()
             told = agent._kernel._perceive()
-            times.append((time.perf_counter() - began) * 1000)
+            looking.append((looked - began) * 1000)
+            building.append((time.perf_counter() - looked) * 1000)
             await asyncio.sleep(0.01)
     assert f"request {ROUNDS - 1} served" in told
-    return times
+    return looking, building
 
 
 def edits(setup: Setup) -> Iterator[Figure]:

@@ -88,6 +88,7 @@ class Agent:
                 await asyncio.gather(*tasks, return_exceptions=True)
             await self._chores.done()
             await self.link.close()
+            await self._recorder.close()
             await asyncio.to_thread(self._save)
 
     async def work(self) -> RunEnded:
@@ -138,5 +139,4 @@ class Agent:
 
     def _save(self) -> None:
         self._cortex.leave()
-        self._recorder.close()
         self.directory.release()

@@ -4,13 +4,13 @@ import asyncio
 import time
 from collections.abc import Callable
 
-FRAME = 1 / 15
+FRAME = 1 / 12
 FLOOD_FRAME = 1 / 5
-BURST = 4
+BURST = 2
 
 
 class Pacer:
-    """Acts at once on a few changes in a row, such as echoed keys, and at 15 frames a second beyond that."""
+    """Acts at once on a few changes in a row, such as echoed keys, and at 12 frames a second beyond that."""
 
     def __init__(self, act: Callable[[], None]) -> None:
         self._act = act
@@ -22,7 +22,10 @@ class Pacer:
             self.cancel()
             self._paid_until = 0.0
         if self._waiting is None:
-            delay = max(self._paid_until - time.monotonic() - (BURST - 1) * FRAME, 0)
+            now = time.monotonic()
+            due = self._paid_until - (BURST - 1) * FRAME
+            # All pacers keep one beat, so that their panels are painted in one pass.
+            delay = due + -due % FRAME - now if due > now else 0
             self._waiting = asyncio.get_running_loop().call_later(delay, self._run)
 
     def slow_down(self) -> None:
@@ -36,5 +39,5 @@ class Pacer:
 
     def _run(self) -> None:
         self._waiting = None
-        self._paid_until = max(self._paid_until, time.monotonic()) + FRAME
+        self._paid_until = max(self._paid_until, time.monotonic() - FRAME / 8) + FRAME
         self._act()

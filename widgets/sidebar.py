@@ -1,9 +1,12 @@
 """The body at a glance. A cursor picks a row, and the row says what can be done with it."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
-from rich.text import Text
+from rich.style import StyleType
+from rich.text import Span, Text
 from textual import events
+from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
@@ -11,6 +14,7 @@ from textual.widget import Widget
 from me.kernel.events import Event
 from me.themes.palette import palette
 from me.widgets.messages import Intended, Invoked
+from me.widgets.pacer import Pacer
 from me.widgets.prose import lines_of
 from me.widgets.sections.character import Character
 from me.widgets.sections.gauges import Gauges
@@ -38,14 +42,22 @@ class Sidebar(Widget, can_focus=True):
         self._offered: list[Strip] = []
         self._cursor = "Working set"
         self._top = 0
+        self._painted: list[Strip] = []
+        self._pacer = Pacer(self._redraw)
 
     def show(self, event: Event) -> None:
         for section in self._sections:
             if section.show(event):
                 self._drawn.pop(section, None)
-                self._redraw()
+                self._pacer.request()
 
     def render_line(self, y: int) -> Strip:
+        return self._painted[y] if y < len(self._painted) else Strip.blank(self.size.width, self.rich_style)
+
+    def on_unmount(self) -> None:
+        self._pacer.cancel()
+
+    def _line(self, y: int) -> Strip:
         lines, room = self._laid_out(), self.size.height - len(self._offered)
         if y >= room:
             strip = self._offered[y - room]
@@ -122,8 +134,12 @@ class Sidebar(Widget, can_focus=True):
         self._redraw()
 
     def _redraw(self) -> None:
-        self._lines = None
-        self.refresh()
+        """Most steps change only a few rows."""
+        self._lines, before = None, self._painted
+        self._painted = [self._line(y) for y in range(self.size.height)]
+        changed = [y for y, strip in enumerate(self._painted) if y >= len(before) or strip != before[y]]
+        if changed:
+            self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
 
     def _laid_out(self) -> list[tuple[Row, Strip]]:
         if self._lines is None:
@@ -149,5 +165,11 @@ class Sidebar(Widget, can_focus=True):
 
 
 def _strip(text: Text, width: int) -> Strip:
+    return _strip_of(text.plain, text.style, tuple(text.spans), width)
+
+
+@lru_cache(maxsize=512)
+def _strip_of(plain: str, style: StyleType, spans: tuple[Span, ...], width: int) -> Strip:
+    text = Text(plain, style, spans=list(spans))
     text.truncate(width, overflow="ellipsis")
     return lines_of(text, width)[0]

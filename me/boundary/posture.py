@@ -12,7 +12,7 @@ from me.boundary.checkpoints import Checkpoints
 from me.boundary.confinement import UNCONFINED, Confinement
 from me.boundary.sandbox import explain_refusal
 from me.kernel.actions import Call, Result
-from me.kernel.events import Emit, Event, Notice, PanesChanged, Posture, StepEnded
+from me.kernel.events import Emit, Event, Notice, PanesChanged, Posture
 from me.kernel.faculty import Faculty, Percept
 from me.limbs.panes import Panes
 from me.options import Mode
@@ -109,7 +109,7 @@ class PostureKeeper(Faculty):
         self.show()
 
     def follow(self, event: Event) -> None:
-        if isinstance(event, PanesChanged | StepEnded | Notice):
+        if isinstance(event, PanesChanged | Notice):
             self.show()
 
     def show(self) -> Posture:

@@ -29,9 +29,13 @@ def _import_lightly() -> ModuleType:
         loader.exec_module(package)
         return getattr(package, name)
 
+    # The SDK loads this optional transport, 8 MB of it, wherever it is installed, and Chroma installs it.
+    hidden = sys.modules.setdefault("aiohttp", None) is None  # type: ignore[arg-type]
     for name, home in HOMES.items():
         with suppress(ImportError, AttributeError):
             setattr(package, name, getattr(importlib.import_module(home), name))
+    if hidden:
+        del sys.modules["aiohttp"]
     vars(package)["__getattr__"] = load_the_rest
     return package
 

@@ -45,6 +45,7 @@ STATE_KEYS: dict[type[Event], str] = {
     WorkingSetChanged: "working_set",
     Metered: "usage",
 }
+DELAY = 0.05
 LONGEST_PERCEPT = 1_000
 
 
@@ -57,6 +58,7 @@ class Recorder:
         self._produced: list[str] = []
         self._writer = ThreadPoolExecutor(1, "step-recorder")
         self._warned = False
+        self._pending: list[Callable[[], None]] = []
         self._state: dict[type[Event], Event] = {}
         self._readings: tuple[Reading, ...] = ()
 
@@ -84,9 +86,9 @@ class Recorder:
         if step and isinstance(event, RECORDED):
             self._write(lambda: self._steps.add_event(step, to_json(event)))
 
-    def close(self) -> None:
-        """Blocks until all is written."""
-        self._writer.shutdown()
+    async def close(self) -> None:
+        self._hand_over()
+        await asyncio.to_thread(self._writer.shutdown)
 
     def _finish(
         self,
@@ -105,17 +107,28 @@ class Recorder:
         self._steps.finish(step, received, produced, state)
 
     def _write(self, write: Callable[[], None]) -> None:
-        loop = asyncio.get_running_loop()
+        """A moment later, so that the writer does not compete with the request that follows a step."""
+        if not self._pending:
+            asyncio.get_running_loop().call_later(DELAY, self._hand_over)
+        self._pending.append(write)
+
+    def _hand_over(self) -> None:
+        loop, (writes, self._pending) = asyncio.get_running_loop(), (self._pending, [])
 
         def attempt() -> None:
-            try:
-                write()
-            except OSError as error:
-                if not self._warned:
-                    self._warned = True
-                    loop.call_soon_threadsafe(self._emit, Notice("store", f"Steps are not saved: {error}", "warning"))
+            for write in writes:
+                try:
+                    write()
+                except OSError as error:
+                    if not self._warned:
+                        self._warned = True
+                        loop.call_soon_threadsafe(
+                            self._emit, Notice("store", f"Steps are not saved: {error}", "warning")
+                        )
 
-        self._writer.submit(attempt)
+        if writes:
+            with suppress(RuntimeError):  # closed
+                self._writer.submit(attempt)
 
 
 def retell(steps: Steps, first: int, last: int) -> Iterator[Event]:

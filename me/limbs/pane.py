@@ -21,7 +21,7 @@ from me.limbs.whereabouts import FindGateway
 FRESH_LINE = b"\x18\x1b[?1047l\x1b[?1l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?2004l\x1b[?25h\x1b[0m\r\n"
 FIRST_LOOK = 0.008
 SLOWEST_LOOK = 0.25
-ECHO_GRACE = 0.06
+ECHO_GRACE = 0.03
 ANIMATION_SECONDS = 1.0
 PATTERN_WINDOW = 256 << 10
 

@@ -46,6 +46,7 @@ class Panes(Faculty):
         self._panes: dict[str, Pane] = {}
         self._news: list[Percept] = []
         self.has_an_end_to_tell = False
+        self._recheck: asyncio.TimerHandle | None = None
         self._panes_told = 0
         self._gateways_told: dict[str, Gateway | None] = {}
         self._inputs_at_takeover: dict[str, int] = {}
@@ -168,9 +169,18 @@ class Panes(Faculty):
         self._show()
 
     def _show(self) -> None:
+        if self._recheck:
+            self._recheck.cancel()
+        if any(it.shell.job.status is None and reports.doing(it) is None for it in self.all()):
+            self._recheck = asyncio.get_running_loop().call_later(reports.BRIEF, self._show)
         states = tuple(
             PaneState(
-                it.name, it.shell.known_cwd, reports.doing(it), it.held_by_operator, it.needs_operator, it.private
+                it.name,
+                it.shell.known_cwd if reports.doing(it) is not None else str(it.shell.cwd),
+                reports.doing(it),
+                it.held_by_operator,
+                it.needs_operator,
+                it.private,
             )
             for it in self.all()
         )

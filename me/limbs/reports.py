@@ -3,6 +3,7 @@
 import asyncio
 import re
 import signal
+import time
 
 from me.kernel.actions import Result
 from me.limbs.capture import IN_MEMORY, Capture
@@ -10,6 +11,8 @@ from me.limbs.pane import Pane
 from me.limbs.shell import Job, Phase
 from me.text import one_line
 
+BRIEF = 0.15
+"""A command that ends within these seconds is not announced as running."""
 NEWS_CHARACTERS = 3_000
 QUICK_TO_CLEAN = IN_MEMORY // 16
 BROKEN_PIPE = 128 + signal.SIGPIPE
@@ -23,7 +26,7 @@ def title(job: Job) -> str:
 
 def doing(pane: Pane) -> str | None:
     job = pane.shell.job
-    return (job.command or "") if job.status is None else None
+    return (job.command or "") if job.status is None and time.monotonic() - job.began >= BRIEF else None
 
 
 def standing(pane: Pane) -> str:

@@ -48,6 +48,7 @@ class Job:
     output: Capture = field(default_factory=Capture)
     afterwards: Capture = field(default_factory=Capture)
     """What reached the terminal between its end and the next command: the output of background jobs."""
+    began: float = field(default_factory=time.monotonic)
     status: int | None = None
     pipe_statuses: tuple[int, ...] = ()
     told_up_to: int = 0

@@ -54,6 +54,8 @@ class Probe:
 
     def look(self, may_read: Callable[[str], bool]) -> bool:
         """Blocks. Whether a trigger was seen."""
+        if self.looked and self.sensor.refresh != "every_turn" and self._same_lone_file():
+            return False
         found = self._newest_files()
         marks = {path: (it.st_ino, it.st_size, it.st_mtime_ns) for path, it in found}
         if not self.looked or marks.keys() != self._marks.keys() or not marks:
@@ -82,6 +84,16 @@ class Probe:
         self._marks, self.looked = marks, True
         self.source = found[0][0] if len(found) == 1 else ""
         return bool(alarms)
+
+    def _same_lone_file(self) -> bool:
+        """The usual case, in one system call."""
+        if len(self.patterns) != 1 or (mark := self._marks.get(self.patterns[0])) is None:
+            return False
+        try:
+            status = os.stat(self.patterns[0])
+        except OSError:
+            return False
+        return mark == (status.st_ino, status.st_size, status.st_mtime_ns)
 
     def _newest_files(self) -> list[tuple[str, os.stat_result]]:
         found = []

@@ -53,7 +53,8 @@ async def test_goals_focus_and_sensors_by_keyboard(workspace, model, agent_folde
 async def test_by_mouse_a_sensor_is_added_flares_and_is_removed_and_a_reflex_is_released(workspace, model):
     model.will(*[run("false")] * 4)
     async with seated(workspace) as seat:
-        await seat.see("+ sensor")
+        await seat.see("· cwd")
+        await seat.see("momentum")
         await seat.pilot.click(offset=seat.place_of("+ sensor"))
         await enter(seat, "log")
         await seat.see("· log")
