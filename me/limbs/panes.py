@@ -47,6 +47,7 @@ class Panes(Faculty):
         self._news: list[Percept] = []
         self.has_an_end_to_tell = False
         self._recheck: asyncio.TimerHandle | None = None
+        self._marks: object = None
         self._panes_told = 0
         self._gateways_told: dict[str, Gateway | None] = {}
         self._inputs_at_takeover: dict[str, int] = {}
@@ -166,7 +167,13 @@ class Panes(Faculty):
                 if not pane.held_by_operator:
                     self.has_an_end_to_tell = True
                     self._wake()
-        self._show()
+        # A flood calls this for every batch of output, and showing a pane takes a look at its processes.
+        marks = [
+            (it.shell.job, it.shell.phase, it.held_by_operator, it.needs_operator, it.open_job) for it in self.all()
+        ]
+        if marks != self._marks:
+            self._marks = marks
+            self._show()
 
     def _show(self) -> None:
         if self._recheck:
