@@ -1,5 +1,7 @@
 """The `me` and `me-tui` entry points."""
 
+import io
+import sys
 from typing import Any
 
 import click
@@ -24,6 +26,8 @@ HELP = {"help_option_names": ["-h", "--help"]}
 @click.version_option(package_name="me-tui")
 def me() -> None:
     """The agent you can leave alone with a terminal. `me-tui` opens its cockpit."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # the locale may lack a character that an answer has
 
 
 @click.command(context_settings=HELP)

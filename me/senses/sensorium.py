@@ -58,7 +58,7 @@ class Sensorium(Faculty):
         self._reader = ThreadPoolExecutor(1, "sensors")
         self._looking: asyncio.Task[None] | None = None
         self._given_up_on: asyncio.Task[None] | None = None
-        self._again = False
+        self._again = self._closed = False
         self._tools = (Tool(self.add_sensor), Tool(self.remove_sensor), Tool(self.read_sensor))
 
     def tools(self) -> Sequence[Tool]:
@@ -119,7 +119,7 @@ class Sensorium(Faculty):
     def reload(self) -> None:
         """Take fresh readings in the background."""
         self._again = True
-        if not self._looking or self._looking.done():
+        if not self._closed and (not self._looking or self._looking.done()):
             self._looking = asyncio.create_task(self._look())
 
     async def before_step(self, progress: Progress) -> None:
@@ -155,6 +155,7 @@ class Sensorium(Faculty):
         try:
             await asyncio.Future()
         finally:
+            self._closed = True
             if self._looking:
                 self._looking.cancel()
             self._reader.shutdown(wait=False, cancel_futures=True)
