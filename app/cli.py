@@ -6,23 +6,29 @@ from typing import Any
 
 import click
 
-from me.app.commands.agents import agents
-from me.app.commands.body import body
-from me.app.commands.gate import gate
-from me.app.commands.held import held
-from me.app.commands.library import library
-from me.app.commands.memory import memory
-from me.app.commands.permissions import permissions
-from me.app.commands.run import run
-from me.app.commands.undo import diff, redo, undo
 from me.app.flags import launch_flags, launch_options, reports_problems
+from me.discovery import modules_in
 
 HELP = {"help_option_names": ["-h", "--help"]}
 
 
-@click.group(
-    commands=[run, agents, body, gate, held, permissions, undo, redo, diff, memory, library], context_settings=HELP
-)
+class Commands(click.Group):
+    """Those that the files in `commands/` define. The cockpit's launch loads none of them."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        if not self.commands:
+            defined = [it for file in modules_in("me.app.commands") for it in vars(file).values()]
+            below = [it for group in defined if isinstance(group, click.Group) for it in group.commands.values()]
+            for command in defined:
+                if isinstance(command, click.Command) and command not in below:
+                    self.add_command(command)
+        return super().list_commands(ctx)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return self.commands[cmd_name] if cmd_name in self.list_commands(ctx) else None
+
+
+@click.group(cls=Commands, context_settings=HELP)
 @click.version_option(package_name="me-tui")
 def me() -> None:
     """The agent you can leave alone with a terminal. `me-tui` opens its cockpit."""

@@ -10,8 +10,12 @@ from textual import events
 from textual.app import App, ComposeResult
 from textual.containers import Container, Vertical
 
-from me.app.actions import BY_NAME, TAKEOVER_KEY, Moment, hints
-from me.app.controls import Controls
+from me.app.actions import BINDINGS, BY_NAME, Actions, hints
+from me.app.controls.base import TAKEOVER_KEY, Moment
+from me.app.controls.body import BodyControls
+from me.app.controls.panes import PaneControls
+from me.app.controls.run import RunControls
+from me.app.controls.safety import SafetyControls
 from me.app.dialog import Dialog
 from me.errors import Problem
 from me.kernel.events import Answered, Asked, Choice, Event, Notice, RunEnded, Status
@@ -44,7 +48,7 @@ class Cockpit(App[str | None]):
 
     CSS_PATH = STYLESHEET
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-medium"), (140, "-wide")]
-    BINDINGS = Controls.BINDINGS
+    BINDINGS = BINDINGS
     AUTO_FOCUS = "Prompt, Dialog OptionList, Dialog VerticalScroll, CommandInput"
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
@@ -59,7 +63,7 @@ class Cockpit(App[str | None]):
         self.lifetime = AsyncExitStack()
         """Whoever runs the app closes this afterwards, which saves the agent and ends its processes."""
         self.status = Status("idle")
-        self.controls = Controls(self)
+        self.actions = Actions(self)
         self.header = HeaderLine(options.workspace)
         self.transcript = Transcript()
         self.question = Question()
@@ -104,7 +108,7 @@ class Cockpit(App[str | None]):
     async def on_event(self, event: events.Event) -> None:
         is_text = isinstance(event, events.Paste) or (isinstance(event, events.Key) and event.is_printable)
         if is_text and self.terminal.wants_password and self.focused is self.prompt and not self.prompt.text:
-            self.controls.action_takeover()  # what is typed now is most likely the password
+            self.actions.of(PaneControls).takeover()  # what is typed now is most likely the password
         hands_back = isinstance(event, events.Key) and event.key == TAKEOVER_KEY
         if isinstance(event, events.Key | events.Paste) and not (event.is_forwarded or hands_back) and self.in_terminal:
             self.terminal.forward(event)
@@ -115,10 +119,10 @@ class Cockpit(App[str | None]):
         return action != "act" or len(self.screen_stack) == 1 or parameters == ("quit",)
 
     async def action_act(self, name: str) -> None:
-        await self.controls.perform(name)
+        await self.actions.perform(name)
 
     async def on_invoked(self, message: Invoked) -> None:
-        await self.controls.perform(message.action)
+        await self.actions.perform(message.action, *message.arguments)
 
     async def on_prompt_submitted(self, message: Prompt.Submitted) -> None:
         self.transcript.follow()
@@ -128,7 +132,7 @@ class Cockpit(App[str | None]):
             self.tell(f"Not sent, in case it was the password. Press {TAKEOVER_KEY} to type that, or esc to interrupt.")
             return
         self.prompt.remember(message.text)
-        if not await self.controls.slash(message.text):
+        if not await self.actions.slash(message.text):
             self.send(Say(message.text))
 
     def on_intended(self, message: Intended) -> None:
@@ -145,7 +149,7 @@ class Cockpit(App[str | None]):
         main.set_class(self.question.asked is not None, "-asking")
 
     def on_sidebar_wants_text(self, message: Sidebar.WantsText) -> None:
-        self.controls.ask_text(message.edit)
+        self.actions.of(BodyControls).ask_text(message.edit)
 
     def on_descendant_focus(self) -> None:
         self.update_hints()
@@ -155,7 +159,7 @@ class Cockpit(App[str | None]):
             self._early.append(intent)
         elif isinstance(intent, Say) and not self._has_model():
             self.prompt.put(intent.text)
-            self.controls.action_model()
+            self.actions.of(RunControls).model()
         else:
             self.agent.send(intent)
             self._pacer.cancel()
@@ -209,7 +213,7 @@ class Cockpit(App[str | None]):
             self.transcript.show(event)
         if not agent.past:
             self.transcript.say(self._welcome if self._has_model() else NO_MODEL)
-        self.controls.safety.mention_held()
+        self.actions.of(SafetyControls).mention_held()
         for intent in self._early:
             self.send(intent)
         self.run_worker(self._warm_up(agent), name="warm-up")

@@ -8,22 +8,25 @@ import dataclasses
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import TypeVar
 
-from me.anatomy import Anatomy
+from me import anatomy
+from me.anatomy.core import Core
 from me.cortex.cortex import Cortex
 from me.cortex.endpoint import Endpoint, choose_endpoint
 from me.cortex.link import Link
 from me.errors import Problem
 from me.kernel.events import Bus, Event, Notice, RunEnded
+from me.kernel.faculty import Faculty
 from me.kernel.intents import Intent, Interrupt, NewConversation, Say
 from me.kernel.loop import Kernel
 from me.kernel.operator import Operator
 from me.kernel.recorder import Recorder, retell
-from me.kernel.toolbox import Toolbox
 from me.options import Mode, Options
 from me.store.home import Home
 
 STEPS_RETOLD = 300
+F = TypeVar("F", bound=Faculty)
 
 
 class Agent:
@@ -39,13 +42,15 @@ class Agent:
         emit = self.bus.emit
         self.operator = operator = Operator(emit, present=operator_present)
         self.link = Link(self.endpoint, self.home.settings, operator, emit)
-        parts = Anatomy(options, self.home, directory, operator, self.mode, lambda: self.link.cost, emit)
-        self.panes, self.confinement, self.checkpoints = parts.panes, parts.confinement, parts.checkpoints
-        self.memory = parts.memory
-        self._chores, faculties, ledger = parts.chores, parts.faculties, parts.ledger
-        toolbox = Toolbox(faculties)
-        self._faculties = [*faculties, toolbox]
-        self._cortex = Cortex(directory.conversations, self.link, toolbox.listed, emit)
+        self.core = core = Core(options, self.home, directory, operator, self.mode, self.link, emit)
+        self.panes, self.confinement, self.checkpoints = core.panes, core.confinement, core.checkpoints
+        self.memory = core.memory
+        self._chores, faculties, toolbox, ledger = core.chores, core.faculties, core.toolbox, core.ledger
+        faculties += [*anatomy.faculties(core), toolbox]
+        self._faculties = faculties
+        self._cortex = Cortex(
+            directory.conversations, self.link, toolbox.listed, lambda: [it.brief() for it in faculties], emit
+        )
         last_step = directory.steps.last()
         first_step = self._cortex.resume() if options.resume else None
         self.past: list[Event] = []
@@ -59,6 +64,9 @@ class Agent:
             self.bus.listen(faculty.follow)
         self._run: asyncio.Task[RunEnded] | None = None
         self._last: RunEnded | None = None
+
+    def faculty(self, kind: type[F]) -> F:
+        return next(it for it in self._faculties if isinstance(it, kind))
 
     def mode(self) -> Mode:
         return self.options.mode or self.directory.config.value.permission_mode

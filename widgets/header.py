@@ -7,6 +7,7 @@ from rich.text import Text
 from textual.widget import Widget
 
 from me.kernel.events import Event, Metered, PanesChanged, Posture, Status
+from me.kernel.events.scaffold import Paced
 from me.text import visible
 from me.themes.palette import palette
 
@@ -24,12 +25,16 @@ class HeaderLine(Widget):
         self.model = ""
         self._posture: Posture | None = None
         self._away = False
+        self._pace = ""
         self._cwd = str(workspace)
         self._meter: Metered | None = None
 
     def show(self, event: Event) -> None:
         if isinstance(event, Metered):
             self._meter, self.model = event, event.model
+            self.refresh()
+        elif isinstance(event, Paced):
+            self._pace = event.level
             self.refresh()
         elif isinstance(event, Posture):
             self._posture = event
@@ -67,6 +72,9 @@ class HeaderLine(Widget):
                 (0, Text("no undo" * (not posture.undo), colours.error)),
             ]
         parts.append((2, Text(visible(self.model.removeprefix("claude-")[-28:]))))
+        if self._pace:
+            calm, colour = self._pace == "primary", colours.warning if self._pace == "alternate" else colours.error
+            parts.append((3 * calm, Text(f"PACE {self._pace}", colours.text if calm else f"bold {colour}")))
         if meter := self._meter:
             used = meter.context_used / meter.context_size
             parts.append((1, Text(f"context {used:.0%}", colours.warning if used > 0.7 else colours.text)))

@@ -17,3 +17,4 @@ class Invoked(Message):
     """The operator chose an entry of the action table."""
 
     action: str
+    arguments: tuple[str, ...] = ()

@@ -11,17 +11,13 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
+from me.discovery import subclasses_in
 from me.kernel.events import Event
 from me.themes.palette import palette
 from me.widgets.messages import Intended, Invoked
 from me.widgets.pacer import Pacer
 from me.widgets.prose import lines_of
-from me.widgets.sections.character import Character
-from me.widgets.sections.gauges import Gauges
-from me.widgets.sections.route import Route
 from me.widgets.sections.section import Edit, Offer, Row, Section
-from me.widgets.sections.sensorium import Sensorium
-from me.widgets.sections.working_set import WorkingSet
 from me.widgets.selectable import highlight
 
 ANYWHERE = "asfrc"
@@ -36,7 +32,7 @@ class Sidebar(Widget, can_focus=True):
     def __init__(self) -> None:
         super().__init__(classes="panel")
         self.border_title = "body"
-        self._sections: list[Section] = [Gauges(), WorkingSet(), Sensorium(), Route(), Character()]
+        self._sections = [kind() for kind in subclasses_in("me.widgets.sections", Section)]  # type: ignore[type-abstract]
         self._drawn: dict[Section, list[tuple[Row, Strip]]] = {}
         self._lines: list[tuple[Row, Strip]] | None = None
         self._offered: list[Strip] = []
@@ -147,7 +143,8 @@ class Sidebar(Widget, can_focus=True):
             for section in self._sections:
                 if section not in self._drawn:
                     self._drawn[section] = [(row, _strip(row.text, width)) for row in section.rows(width)]
-                self._lines += [(Row(Text()), Strip([]))] * bool(self._lines) + self._drawn[section]
+                drawn = self._drawn[section]
+                self._lines += [(Row(Text()), Strip([]))] * bool(self._lines and drawn) + drawn
             if all(row.key != self._cursor for row, _ in self._lines):
                 self._cursor = "Working set"
             self._offered = lines_of(self._spell_offers(), width) if self.has_focus else []

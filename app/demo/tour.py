@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from me.app.actions import TAKEOVER_KEY
+from me.app.controls.base import TAKEOVER_KEY
 from me.app.demo.server import Block, Script, ScriptedServer, call, text
 from me.options import Options
 

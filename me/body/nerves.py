@@ -23,8 +23,8 @@ class Nerves(Faculty):
         chores: Chores,
         emit: Emit,
     ) -> None:
-        self._documents = documents
-        self._reloads = reloads
+        self._documents = list(documents)
+        self._reloads = list(reloads)
         self._sensed_folders = sensed_folders
         self._sensed_change = sensed_change
         self._chores = chores
@@ -33,6 +33,10 @@ class Nerves(Faculty):
         self._explained: set[Path] = set()
         self._watched: set[Path] = set()
         self._rewire = asyncio.Event()
+
+    def carry(self, document: Document[Any], reload: Callable[[], object]) -> None:
+        self._documents.append(document)
+        self._reloads.append(reload)
 
     def perceive(self) -> Iterable[Percept]:
         self._report_problems()

@@ -15,6 +15,7 @@ from me.boundary.judge.verdict import Finding, Place, Tier, Verdict
 from me.boundary.places import Trust, local_place, trust_at
 from me.boundary.sandbox import describe
 from me.boundary.sandbox.grants import SERVICES
+from me.kernel.actions import Reaches
 from me.kernel.faculty import Refused
 from me.limbs.pane import Pane
 from me.limbs.processes import directory_of
@@ -128,6 +129,12 @@ class Assessor:
             Verdict(Tier.BLOCK if for_good else Tier.NOTIFY, reason, findings),
             self.place(self.workspace, {}),
         )
+        return Assessment(verdict, place, tuple(self._reasons(verdict, place)), ())
+
+    def reach(self, effect: Reaches) -> Assessment:
+        tier = Tier.BLOCK if effect.held else Tier.AUTONOMOUS if effect.only_reads else Tier.LOG
+        findings = (hold(effect.rule, effect.reason),) if effect.held else ()
+        verdict, place = Verdict(tier, effect.reason, findings), self.place(self.workspace, {})
         return Assessment(verdict, place, tuple(self._reasons(verdict, place)), ())
 
     @staticmethod

@@ -20,7 +20,18 @@ from me.boundary.judge.verdict import Finding, Tier, Verdict
 from me.boundary.own_files import check_own_write
 from me.boundary.sandbox.grants import SERVICES
 from me.boundary.typed_lines import Line
-from me.kernel.actions import Action, Call, Discards, Effect, ReadsFile, Result, RunsCommand, TypesInput, WritesFile
+from me.kernel.actions import (
+    Action,
+    Call,
+    Discards,
+    Effect,
+    Reaches,
+    ReadsFile,
+    Result,
+    RunsCommand,
+    TypesInput,
+    WritesFile,
+)
 from me.kernel.events import Asked, Emit, Notice
 from me.kernel.faculty import Faculty, Refused
 from me.kernel.tools import Tool
@@ -109,6 +120,8 @@ class Gate(Faculty):
             case Discards(what, content, for_good):
                 question = Asked("", f"Delete this {what}?", (), content)
                 await self._clear(action.effect, lambda: self._assessor.discard(what, for_good=for_good), question)
+            case Reaches(title, content) as reach:
+                await self._clear(reach, lambda: self._assessor.reach(reach), Asked("", title, (), content))
         return action
 
     async def _in_turn(self, write: Action, folder: Path) -> Result:

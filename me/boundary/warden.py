@@ -30,7 +30,7 @@ class Warden(Faculty):
         caught: Callable[[str], None],
         emit: Emit,
     ) -> None:
-        self._documents = [it for it in documents if it.path.name in RULES]
+        self._documents: dict[Path, Document[Any]] = {}
         self._panes = panes
         self._confinement = confinement
         self._caught = caught
@@ -41,8 +41,14 @@ class Warden(Faculty):
         self._acting = False
         self._news: list[str] = []
         self._taken_back: list[tuple[Path, str]] = []
-        for document in self._documents:
-            document.guard = partial(self._around_update, document.path)
+        for document in documents:
+            if document.path.name in RULES:
+                self.guard(document)
+
+    def guard(self, document: Document[Any]) -> None:
+        """A file with no rules for tightening is the operator's alone."""
+        self._documents[document.path] = document
+        document.guard = partial(self._around_update, document.path)
 
     def vouches_for(self, path: Path) -> bool:
         trusted = self._trusted
@@ -59,7 +65,7 @@ class Warden(Faculty):
 
         async def perform() -> Result:
             if self._trusted is None:
-                self._trusted = {it.path: _read(it.path) for it in self._documents}
+                self._trusted = {path: _read(path) for path in self._documents}
             self._acting = True
             try:
                 return await action.perform()
@@ -98,7 +104,7 @@ class Warden(Faculty):
             if (trusted := self._trusted) is None or (after := _read(path)) == trusted[path]:
                 return
             try:
-                what = loosening(path, trusted[path], after or b"{}")
+                what = loosening(path, trusted[path], after or b"{}") if path.name in RULES else "everything"
             except Problem:
                 what = "everything"
             if what:

@@ -38,10 +38,18 @@ def prompt(name: str) -> str:
 
 
 class Cortex:
-    def __init__(self, folder: Path, link: Link, list_tools: Callable[[], list[dict[str, Any]]], emit: Emit) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        link: Link,
+        list_tools: Callable[[], list[dict[str, Any]]],
+        briefs: Callable[[], list[str]],
+        emit: Emit,
+    ) -> None:
         self._folder = folder
         self._link = link
         self._list_tools = list_tools
+        self._briefs = briefs
         self._emit = emit
         self._conversation: Conversation | None = None
         self._result_limit = 100_000
@@ -147,7 +155,8 @@ class Cortex:
 
     async def _start(self, first_step: int, entries: list[Entry]) -> None:
         def start() -> None:
-            opening = {"system": prompt("system"), "tools": self._list_tools(), "first_step": first_step}
+            system = "\n".join(filter(None, [prompt("system"), *self._briefs()]))
+            opening = {"system": system, "tools": self._list_tools(), "first_step": first_step}
             conversation = Conversation.start(self._folder, opening, entries)
             self.leave()
             self._conversation = conversation

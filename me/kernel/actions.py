@@ -86,7 +86,20 @@ class Discards:
     for_good: bool
 
 
-Effect = RunsCommand | TypesInput | ReadsFile | WritesFile | Discards
+@dataclass(frozen=True)
+class Reaches:
+    """Something that neither the sandbox nor a checkpoint covers, such as a call to another program's service."""
+
+    question: str
+    content: str
+    rule: str
+    """What the operator would allow for good."""
+    reason: str
+    held: bool = True
+    only_reads: bool = False
+
+
+Effect = RunsCommand | TypesInput | ReadsFile | WritesFile | Discards | Reaches
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The one seam between the loop and everything that gives an agent a body."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from me.errors import Problem
@@ -27,6 +27,7 @@ class Advice:
     layer: str
     text: str
     urgency: int
+    evidence: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,10 @@ class Faculty(Protocol):
     def tools(self) -> Sequence[Tool]:
         return ()
 
+    def brief(self) -> str:
+        """Added to the system prompt when a conversation starts. Only the operator's own words belong there."""
+        return ""
+
     async def before_step(self, progress: Progress) -> None:
         return None
 
@@ -64,12 +69,19 @@ class Faculty(Protocol):
     def advise(self) -> Advice | None:
         return None
 
+    def repair(self, call: Call) -> Call:
+        return call
+
     async def before_tool(self, call: Call, action: Action) -> Action:
         """Let the action pass, put another in its place, or raise Refused."""
         return action
 
     async def after_tool(self, call: Call, result: Result) -> Result:
         return result
+
+    def review(self, answer: str) -> bool:
+        """Whether a final answer may stand. A faculty that sends it back says why in its next advice."""
+        return True
 
     async def after_run(self) -> None:
         return None

@@ -97,7 +97,9 @@ class Kernel:
             reply = await self._think()
             for call in reply.calls:
                 self._operator.show("acting")
-                await self._use_tool(self._toolbox.unwrap(call))
+                await self._use_tool(self._repair(call))
+            if reply.final and not all(faculty.review(reply.text) for faculty in self._faculties):
+                return replace(reply, final=False)
             return reply
         finally:
             self._emit(StepEnded(self._step, dict(self._perception.standing)))
@@ -133,10 +135,15 @@ class Kernel:
         percepts = [percept for faculty in self._faculties for percept in faculty.perceive()]
         advice = self._arbiter.choose(faculty.advise() for faculty in self._faculties)
         if advice:
-            self._emit(Notice(advice.layer, advice.text))
+            self._emit(Notice(advice.layer, advice.text, evidence=self.censor(advice.evidence)))
         if text := self._perception.render(percepts, advice):
             self._emit(Perceived(text))
         return text
+
+    def _repair(self, call: Call) -> Call:
+        for faculty in self._faculties:
+            call = faculty.repair(self._toolbox.unwrap(call))
+        return call
 
     async def _use_tool(self, call: Call) -> None:
         self._emit(ToolStarted(call.id, call.name, call.arguments, self._step))

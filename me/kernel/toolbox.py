@@ -18,17 +18,18 @@ MOST_FOUND = 5
 
 class Toolbox(Faculty):
     def __init__(self, faculties: Sequence[Faculty]) -> None:
-        self._faculties = (*faculties, self)
+        """`faculties` includes this one, and may be filled in afterwards."""
+        self._faculties = faculties
         self._own = (Tool(self.find_tools, core=True), Tool(self.use_tool, core=True))
 
     def tools(self) -> Sequence[Tool]:
         return self._own
 
     def perceive(self) -> Iterable[Percept]:
-        yield Percept("more tools", ", ".join(tool.name for tool in self._all().values() if not tool.core))
+        yield Percept("more tools", ", ".join(tool.name for tool in self.all().values() if not tool.core))
 
     def listed(self) -> list[dict[str, Any]]:
-        return [tool.schema for tool in self._all().values() if tool.core]
+        return [tool.schema for tool in self.all().values() if tool.core]
 
     def unwrap(self, call: Call) -> Call:
         """A call through `use_tool` is judged, shown and recorded as the call that it carries."""
@@ -38,7 +39,7 @@ class Toolbox(Faculty):
         return call
 
     async def plan(self, name: str, arguments: dict[str, Any]) -> Action | Result:
-        tools = self._all()
+        tools = self.all()
         if name not in tools:
             hint = "".join(f" Did you mean {near}?" for near in difflib.get_close_matches(name, tools, n=1))
             raise Problem(f"There is no tool named {name!r}.{hint} find_tools searches them all.")
@@ -53,7 +54,7 @@ class Toolbox(Faculty):
         def fit(tool: Tool) -> int:
             return 9 * (tool.name in query) + 3 * len(wanted & stems(tool.name)) + len(wanted & stems(tool.description))
 
-        unlisted = [tool for tool in self._all().values() if not tool.core]
+        unlisted = [tool for tool in self.all().values() if not tool.core]
         found = sorted(filter(fit, unlisted), key=fit, reverse=True)[:MOST_FOUND]
         if not found:
             return Result(f"Nothing matches. There are: {', '.join(tool.name for tool in unlisted)}.", summary="none")
@@ -63,5 +64,5 @@ class Toolbox(Faculty):
         """Call a tool that is not listed here, with arguments that fit the schema from find_tools."""
         return await self.plan(name, arguments or {})
 
-    def _all(self) -> dict[str, Tool]:
+    def all(self) -> dict[str, Tool]:
         return {tool.name: tool for faculty in self._faculties for tool in faculty.tools()}

@@ -24,6 +24,8 @@ class Settings(Schema):
     sandbox: Annotated[Literal["auto", "bubblewrap", "landlock", "none"], AnyCase] = "auto"
     embedding_model_folder: str | None = None
     chroma_url: str | None = None
+    local_model: str | None = None
+    """A GGUF file, for the daemons."""
 
 
 class Permissions(Schema):

@@ -94,8 +94,7 @@ async def test_goals_come_from_the_prompt_and_from_an_editor(workspace, model, a
 
 
 async def test_help_palette_and_slash_commands_come_from_one_table(workspace, model):
-    async with seated(workspace) as seat:
-        assert {f"action_{act.name}" for act in ACTS} <= {*dir(seat.app.controls), *dir(seat.app.controls.safety)}
+    async with seated(workspace, (160, 150)) as seat:
         await seat.press(*"/he", "enter")
         await seat.see("keys and commands")
         assert all(f"/{act.name}" in seat.text for act in ACTS)

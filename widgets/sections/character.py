@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 
 from me.kernel.events import CharacterChanged, Event
-from me.widgets.sections.section import Offer, Row, heading, hint, line
+from me.widgets.sections.section import Offer, Row, Section, heading, hint, line
 
 EVIDENCE = Offer("c", "evidence", "body")
 
 
-class Character:
+class Character(Section):
+    rank = 80
+
     def __init__(self) -> None:
         self._state = CharacterChanged((), ())
 

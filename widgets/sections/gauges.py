@@ -8,14 +8,16 @@ from rich.text import Text
 from me.kernel.events import Event, Felt
 from me.kernel.intents import ReleaseReflex
 from me.themes.palette import palette
-from me.widgets.sections.section import Offer, Row, heading, hint, line
+from me.widgets.sections.section import Offer, Row, Section, heading, hint, line
 
 BARS = "▁▂▃▄▅▆▇█"
 STEPS_KEPT = 32
 WORSE_WHEN_HIGH = ("stress", "fatigue", "frustration")
 
 
-class Gauges:
+class Gauges(Section):
+    rank = 10
+
     def __init__(self) -> None:
         self._history: deque[Felt] = deque(maxlen=STEPS_KEPT)
 

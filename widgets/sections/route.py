@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 
 from me.kernel.events import Event, Located
-from me.widgets.sections.section import Row, heading, hint, line
+from me.widgets.sections.section import Row, Section, heading, hint, line
 
 MOVES_SHOWN = 3
 
 
-class Route:
+class Route(Section):
+    rank = 70
+
     def __init__(self) -> None:
         self._here: Located | None = None
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from rich.text import Text
 
@@ -40,6 +40,10 @@ class Row:
 
 
 class Section(Protocol):
+    """The sidebar has each subclass in this folder, by `rank`. One with no rows takes no room."""
+
+    rank: ClassVar[int]
+
     def show(self, event: Event) -> bool:
         """Whether the section has changed."""
 

@@ -6,13 +6,15 @@ from collections.abc import Iterable
 from me.kernel.events import Event, Sensed
 from me.kernel.intents import AddSensor, RemoveSensor
 from me.themes.palette import palette
-from me.widgets.sections.section import Edit, Offer, Row, heading, hint, line
+from me.widgets.sections.section import Edit, Offer, Row, Section, heading, hint, line
 
 ADD_SENSOR = Offer("s", "sensor", Edit("A file or pattern to watch, such as logs/*.log", AddSensor))
 WITH_READING = 2
 
 
-class Sensorium:
+class Sensorium(Section):
+    rank = 50
+
     def __init__(self) -> None:
         self._state = Sensed(())
 

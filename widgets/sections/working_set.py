@@ -6,13 +6,15 @@ from functools import partial
 from me.kernel.events import Event, WorkingSetChanged
 from me.kernel.intents import CloseGoal, MoveGoal, PutGoal, SetFocus
 from me.themes.palette import palette
-from me.widgets.sections.section import Edit, Offer, Row, heading, hint, line
+from me.widgets.sections.section import Edit, Offer, Row, Section, heading, hint, line
 
 ADD_GOAL = Offer("a", "goal", Edit("A new goal", PutGoal))
 MOST_ITEMS = 4
 
 
-class WorkingSet:
+class WorkingSet(Section):
+    rank = 20
+
     def __init__(self) -> None:
         self._state = WorkingSetChanged()
 

@@ -2,34 +2,34 @@
 
 import asyncio
 import functools
-from collections.abc import Coroutine
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
+from me.app.controls.base import Controls, act
 from me.errors import Problem
 from me.kernel.events import Asked, Choice, Notice
 from me.kernel.intents import Away, Say
 from me.text import counted
 
-if TYPE_CHECKING:
-    from me.app.cockpit import Cockpit
-
 HELD_CHOICES = (Choice("y", "allow", "allow once"), Choice("n", "dismiss", "dismiss"), Choice("l", "later", "later"))
 
 
-class SafetyControls:
-    def __init__(self, app: "Cockpit") -> None:
-        self._app = app
+class SafetyControls(Controls):
+    title, rank = "Safety", 40
 
-    def action_diff(self, step: str = "") -> None:
+    @act("diff", "Show what the last request, or a step, changed", key="f7", footer=("idle",), takes="[STEP]")
+    def diff(self, step: str = "") -> None:
         self._aside(self._diff(_step(step)))
 
-    def action_undo(self, step: str = "") -> None:
+    @act("undo", "Go back to before the last request, or a step", key="f8", footer=("idle",), takes="[STEP]")
+    def undo(self, step: str = "") -> None:
         self._aside(self._restore("undo", _step(step)))
 
-    def action_redo(self) -> None:
+    @act("redo", "Take the last undo back")
+    def redo(self) -> None:
         self._aside(self._restore("redo", None))
 
-    def action_away(self) -> None:
+    @act("away", "Keep held actions for later instead of asking, or return", key="f9")
+    def away(self) -> None:
         leaving = not self._app.status.away
         self._app.send(Away(leaving))
         if leaving:
@@ -37,10 +37,12 @@ class SafetyControls:
         else:
             self.mention_held()
 
-    def action_held(self) -> None:
+    @act("held actions", "Go through what was held while you were away")
+    def held(self) -> None:
         self._aside(self._review())
 
-    async def action_grant(self, what: str = "") -> None:
+    @act("grant access", "Widen this workspace's sandbox; alone, list what lasts", takes="[WHAT]")
+    async def grant(self, what: str = "") -> None:
         from me.boundary import lasting
 
         file, workspace = self._app.loaded_agent.confinement.permissions, self._app.options.workspace
@@ -50,7 +52,8 @@ class SafetyControls:
             hint = "Nothing lasts yet. Try /grant ~/folder, /grant ssh or /grant docker."
             self._report("\n".join(lasting.spell(file.checked())) or hint)
 
-    async def action_revoke(self, what: str = "") -> None:
+    @act("revoke", "Take back a grant or an always-allowed rule", takes="WHAT")
+    async def revoke(self, what: str = "") -> None:
         from me.boundary import lasting
 
         confinement = self._app.loaded_agent.confinement
@@ -64,7 +67,8 @@ class SafetyControls:
         else:
             self._app.prompt.put("/revoke ")
 
-    async def action_trust(self, rating: str = "") -> None:
+    @act("rate a host", "Trust a host or container: low, medium or high", takes="HOST LEVEL")
+    async def trust(self, rating: str = "") -> None:
         from me.boundary import lasting
 
         self._report(await asyncio.to_thread(lasting.rate, self._app.loaded_agent.confinement.permissions, rating))
@@ -131,17 +135,6 @@ class SafetyControls:
     def _report(self, text: str) -> None:
         """Through the agent's stream, so that the header follows and the step record has it."""
         self._app.loaded_agent.bus.emit(Notice("boundary", text))
-
-    def _aside(self, work: Coroutine[None, None, None]) -> None:
-        """It waits for the operator or the disk, which the app's own message loop must not."""
-
-        async def guarded() -> None:
-            try:
-                await work
-            except (Problem, OSError) as problem:
-                self._app.tell(str(problem))
-
-        self._app.run_worker(guarded(), group="safety", exclusive=True)
 
 
 def _step(typed: str) -> int | None:

@@ -1,8 +1,9 @@
-"""The parts of an agent, and the one ordered list of its faculties."""
+"""The parts that every other system builds on: limbs, boundary, body, senses and memory."""
 
 import functools
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from me.body.authenticity import Authenticity
 from me.body.character import CharacterKeeper
@@ -27,11 +28,13 @@ from me.boundary.posture import PostureKeeper
 from me.boundary.secrecy import Secrecy
 from me.boundary.secrets import Masker
 from me.boundary.warden import Warden
+from me.cortex.link import Link
 from me.kernel.chores import Chores
 from me.kernel.events import Emit
 from me.kernel.faculty import Faculty
 from me.kernel.ledger import Ledger
 from me.kernel.operator import Operator
+from me.kernel.toolbox import Toolbox
 from me.limbs.files import Files
 from me.limbs.launch import find_shell, launch_plain
 from me.limbs.panes import Panes
@@ -44,13 +47,15 @@ from me.memory.library.faculty import Library
 from me.memory.recollection import Recollection
 from me.memory.staging import Staging
 from me.options import Mode, Options
+from me.scaffold.layers import Layers
 from me.senses.mouth import Speech
 from me.senses.sensorium import Sensorium
 from me.store.agent import AgentDirectory
+from me.store.document import Document
 from me.store.home import Home
 
 
-class Anatomy:
+class Core:
     def __init__(
         self,
         options: Options,
@@ -58,10 +63,14 @@ class Anatomy:
         agent: AgentDirectory,
         operator: Operator,
         mode: Callable[[], Mode],
-        spent: Callable[[], float],
+        link: Link,
         emit: Emit,
     ) -> None:
         workspace, settings, channels = options.workspace, home.settings.value, home.path / "channels"
+        self.options, self.home, self.agent, self.workspace = options, home, agent, workspace
+        self.operator, self.mode, self.link, self.emit = operator, mode, link, emit
+        self.faculties: list[Faculty] = []
+        self.toolbox = Toolbox(self.faculties)
         self.ledger = ledger = Ledger()
         self.chores = chores = Chores(emit)
 
@@ -135,31 +144,41 @@ class Anatomy:
         layout, index = Layout(agent.path), Index(home.path, agent.path)
         self.memory = Memory(layout, index, workspace, masker.mask, chores, emit)
 
-        self.faculties: list[Faculty] = [
+        self.masker, self.assessor, self.approvals, self.clearance = masker, assessor, approvals, clearance
+        self.terminals, self.files, self.checkpointing, self.reflexes = terminals, files, checkpointing, reflexes
+        self.working, self.somatic, self.layout, self.index, self.places = working, somatic, layout, index, places
+        self._warden, self._nerves = warden, nerves
+        self.layers = Layers(agent.path)
+        self.follow(self.layers.file, operators_alone=True)
+
+        self.body: list[Faculty] = [
             chores,
             warden,
             Surroundings(workspace),
             panes,
             Place(agent.route, panes, assessor, terminals.run_command, somatic.switched, chores, emit),
             posture,
-            Horizon(options, agent.config, spent, working.summary, operator),
+            Horizon(options, agent.config, lambda: link.cost, working.summary, operator),
             somatic,
             working,
             Authenticity(ledger, working.open_loops),
             character,
             terminals,
             files,
-            secrecy,
-            decisions,
-            approvals,
-            reflexes,
-            gate,
-            checkpointing,
+        ]
+        self.boundary: list[Faculty] = [secrecy, decisions, approvals, reflexes, gate, checkpointing]
+        self.memories: list[Faculty] = [
             self.memory,
             Recollection(layout, index, masker.mask, emit),
             Staging(layout, masker.mask, emit),
             Library(layout, index, workspace, masker.mask),
-            speech,
-            sensorium,
-            nerves,
         ]
+        self.senses: list[Faculty] = [speech, sensorium, nerves]
+
+    def follow(
+        self, document: Document[Any], reload: Callable[[], object] = lambda: None, *, operators_alone: bool = False
+    ) -> None:
+        """Have a file's faults reported, and `reload` called at the start and when it may have been saved."""
+        self._nerves.carry(document, reload)
+        if operators_alone:
+            self._warden.guard(document)

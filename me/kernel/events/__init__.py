@@ -6,6 +6,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
+from me.kernel.events.scaffold import ScaffoldEvent
+from me.kernel.events.society import SocietyEvent
+
 Ending = Literal["done", "failed", "stopped", "interrupted"]
 
 
@@ -116,6 +119,8 @@ class Notice:
     text: str
     level: Literal["info", "warning", "attention"] = "info"
     """`attention` calls the operator."""
+    evidence: str = ""
+    """What made a layer step in."""
 
 
 @dataclass(frozen=True)
@@ -257,6 +262,8 @@ Event = (
     | Spoke
     | StepEnded
     | RunEnded
+    | ScaffoldEvent
+    | SocietyEvent
 )
 Emit = Callable[[Event], None]
 

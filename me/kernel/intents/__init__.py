@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+from me.kernel.intents.daemons import DaemonIntent
+from me.kernel.intents.scaffold import ScaffoldIntent
+from me.kernel.intents.society import SocietyIntent
+
 
 @dataclass(frozen=True)
 class Say:
@@ -109,4 +113,4 @@ class ReleaseReflex:
 RunIntent = Say | Interrupt | Pause | StepOnce | Away | Answer | NewConversation
 PaneIntent = TakeOver | HandBack | OpenPane | ClosePane
 BodyIntent = PutGoal | MoveGoal | CloseGoal | SetFocus | AddSensor | RemoveSensor | ReleaseReflex
-Intent = RunIntent | PaneIntent | BodyIntent
+Intent = RunIntent | PaneIntent | BodyIntent | DaemonIntent | ScaffoldIntent | SocietyIntent

@@ -1,0 +1,62 @@
+"""A row of the action table, and the base of the classes that define them."""
+
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Literal, TypeVar
+
+from me.errors import Problem
+
+if TYPE_CHECKING:
+    from me.app.cockpit import Cockpit
+
+Moment = Literal["idle", "working", "paused", "holding"]
+ALWAYS: tuple[Moment, ...] = ("idle", "working", "paused")
+TAKEOVER_KEY = "ctrl+t"
+Method = TypeVar("Method", bound=Callable[..., object])
+
+
+@dataclass(frozen=True)
+class Act:
+    name: str
+    """The slash command, and the method."""
+    label: str
+    help: str
+    key: str | None
+    footer: tuple[Moment, ...]
+    takes: str
+    """What follows the slash command. The method gets it as its one argument."""
+
+
+def act(
+    label: str, help: str, *, key: str | None = None, footer: tuple[Moment, ...] = (), takes: str = ""
+) -> Callable[[Method], Method]:
+    def mark(method: Method) -> Method:
+        vars(method)["act"] = Act(method.__name__, label, help, key, footer, takes)
+        return method
+
+    return mark
+
+
+class Controls:
+    """These files load before the first paint, so they import anything heavy inside their methods."""
+
+    title: ClassVar[str]
+    rank: ClassVar[int]
+
+    def __init__(self, app: "Cockpit") -> None:
+        self._app = app
+
+    @classmethod
+    def acts(cls) -> list[Act]:
+        return [method.act for method in vars(cls).values() if hasattr(method, "act")]
+
+    def _aside(self, work: Coroutine[None, None, None]) -> None:
+        """For what waits for the operator or the disk, which the app's own message loop must not."""
+
+        async def guarded() -> None:
+            try:
+                await work
+            except (Problem, OSError) as problem:
+                self._app.tell(str(problem))
+
+        self._app.run_worker(guarded(), group=self.title, exclusive=True)

@@ -1,0 +1,19 @@
+"""Builds an agent's parts, and holds the one ordered list of its faculties."""
+
+from me.anatomy import comprehension, extensions, guidance, society, supervision
+from me.anatomy.core import Core
+from me.kernel.faculty import Faculty
+
+
+def faculties(core: Core) -> list[Faculty]:
+    return [
+        *core.body,
+        *extensions.build(core),
+        *society.build(core),
+        *core.boundary,
+        *core.memories,
+        *comprehension.build(core),
+        *guidance.build(core),
+        *supervision.build(core),
+        *core.senses,
+    ]

@@ -1,0 +1,1 @@
+"""What stops loops, explains errors, keeps to a plan and checks claims."""

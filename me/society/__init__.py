@@ -1,0 +1,1 @@
+"""How an agent extends itself, delegates and keeps watch."""

@@ -1,0 +1,1 @@
+"""The daemons that work below the agent's attention."""
