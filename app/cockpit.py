@@ -131,9 +131,7 @@ class Cockpit(App[str | None]):
         if self.terminal.wants_password:
             self.tell(f"Not sent, in case it was the password. Press {TAKEOVER_KEY} to type that, or esc to interrupt.")
             return
-        self.prompt.remember(message.text)
-        if not await self.actions.slash(message.text):
-            self.send(Say(message.text))
+        await self.actions.of(RunControls).submit(message.text)
 
     def on_intended(self, message: Intended) -> None:
         if isinstance(message.intent, Answer) and (answer := self._own_questions.pop(message.intent.id, None)):

@@ -22,6 +22,11 @@ class RunControls(Controls):
     def interrupt(self) -> None:
         self._app.send(Interrupt())
 
+    async def submit(self, text: str) -> None:
+        self._app.prompt.remember(text)
+        if not await self._app.actions.slash(text):
+            self._app.send(Say(text))
+
     def cancel(self) -> None:
         app = self._app
         if app.prompt.selected_text:
