@@ -9,6 +9,7 @@ from textual.binding import Binding, BindingType
 from me.app.controls.base import Controls, Moment
 from me.discovery import subclasses_in
 from me.errors import Problem
+from me.kernel.events import Event
 
 if TYPE_CHECKING:
     from me.app.cockpit import Cockpit
@@ -54,6 +55,14 @@ class Actions:
 
     def of(self, kind: type[Group]) -> Group:
         return next(group for group in self._groups if isinstance(group, kind))
+
+    def ready(self) -> None:
+        for group in self._groups:
+            group.ready()
+
+    def show(self, event: Event) -> None:
+        for group in self._groups:
+            group.show(event)
 
     async def perform(self, name: str, *arguments: str) -> None:
         method = next(getattr(group, name) for group in self._groups if name in vars(type(group)))

@@ -15,7 +15,6 @@ from me.app.controls.base import TAKEOVER_KEY, Moment
 from me.app.controls.body import BodyControls
 from me.app.controls.panes import PaneControls
 from me.app.controls.run import RunControls
-from me.app.controls.safety import SafetyControls
 from me.app.dialog import Dialog
 from me.errors import Problem
 from me.kernel.events import Answered, Asked, Choice, Event, Notice, RunEnded, Status
@@ -211,7 +210,7 @@ class Cockpit(App[str | None]):
             self.transcript.show(event)
         if not agent.past:
             self.transcript.say(self._welcome if self._has_model() else NO_MODEL)
-        self.actions.of(SafetyControls).mention_held()
+        self.actions.ready()
         for intent in self._early:
             self.send(intent)
         self.run_worker(self._warm_up(agent), name="warm-up")
@@ -261,6 +260,5 @@ class Cockpit(App[str | None]):
                 self.screen.show(event)
             if isinstance(event, Status):
                 self.status = event
-            elif isinstance(event, Asked) or (isinstance(event, Notice) and event.level == "attention"):
-                self.bell()
+            self.actions.show(event)
         self.update_hints()

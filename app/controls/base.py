@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal, TypeVar
 
 from me.errors import Problem
+from me.kernel.events import Event
 
 if TYPE_CHECKING:
     from me.app.cockpit import Cockpit
@@ -49,6 +50,12 @@ class Controls:
     @classmethod
     def acts(cls) -> list[Act]:
         return [method.act for method in vars(cls).values() if hasattr(method, "act")]
+
+    def ready(self) -> None:
+        """The agent has loaded."""
+
+    def show(self, event: Event) -> None:
+        """For one that follows the agent."""
 
     def _aside(self, work: Coroutine[None, None, None]) -> None:
         """For what waits for the operator or the disk, which the app's own message loop must not."""

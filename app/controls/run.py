@@ -4,10 +4,12 @@ import time
 
 from me.app.controls.base import Controls, act
 from me.errors import Problem
+from me.kernel.events import Asked, Event, Notice
 from me.kernel.intents import (
     Interrupt,
     NewConversation,
     Pause,
+    Say,
     StepOnce,
 )
 
@@ -21,6 +23,10 @@ class RunControls(Controls):
     @act("interrupt", "Stop the agent at once", key="escape", footer=("working", "paused"))
     def interrupt(self) -> None:
         self._app.send(Interrupt())
+
+    def show(self, event: Event) -> None:
+        if isinstance(event, Asked) or (isinstance(event, Notice) and event.level == "attention"):
+            self._app.bell()
 
     async def submit(self, text: str) -> None:
         self._app.prompt.remember(text)

@@ -73,6 +73,9 @@ class SafetyControls(Controls):
 
         self._report(await asyncio.to_thread(lasting.rate, self._app.loaded_agent.confinement.permissions, rating))
 
+    def ready(self) -> None:
+        self.mention_held()
+
     def mention_held(self) -> None:
         if waiting := sum(not it.allowed for it in self._app.loaded_agent.directory.inbox.value.actions):
             self._app.tell(f"{counted(waiting, 'action')} held for you. /held goes through them.")
