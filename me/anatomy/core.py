@@ -138,7 +138,8 @@ class Core:
             agent, {k: str(v) for k, v in places.items()}, clearance.may_read, masker.mask, chores, emit
         )
         reloads = [posture.show, somatic.reload, working.reload, character.reload, sensorium.reload]
-        nerves = Nerves(documents, reloads, sensorium.folders, sensorium.changed, chores, emit)
+        nerves = Nerves(documents, reloads, chores, emit)
+        nerves.serve(sensorium)
         sensorium.rewired = nerves.look_again
 
         layout, index = Layout(agent.path), Index(home.path, agent.path)
@@ -147,7 +148,7 @@ class Core:
         self.masker, self.assessor, self.approvals, self.clearance = masker, assessor, approvals, clearance
         self.terminals, self.files, self.checkpointing, self.reflexes = terminals, files, checkpointing, reflexes
         self.working, self.somatic, self.layout, self.index, self.places = working, somatic, layout, index, places
-        self._warden, self._nerves = warden, nerves
+        self._warden, self.nerves = warden, nerves
         self.layers = Layers(agent.path)
         self.follow(self.layers.file, operators_alone=True)
 
@@ -179,6 +180,6 @@ class Core:
         self, document: Document[Any], reload: Callable[[], object] = lambda: None, *, operators_alone: bool = False
     ) -> None:
         """Have a file's faults reported, and `reload` called at the start and when it may have been saved."""
-        self._nerves.carry(document, reload)
+        self.nerves.carry(document, reload)
         if operators_alone:
             self._warden.guard(document)

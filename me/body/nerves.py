@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from me.kernel.chores import Chores
 from me.kernel.events import Emit, Notice
@@ -13,20 +13,25 @@ from me.store.merging import MergingDocument
 from me.store.watch import watch_folders
 
 
+class Watcher(Protocol):
+    def folders(self) -> set[Path]:
+        """Those that exist. Call `Nerves.look_again` when they change."""
+
+    def changed(self, paths: set[Path]) -> None:
+        """In these folders or in anyone else's."""
+
+
 class Nerves(Faculty):
     def __init__(
         self,
         documents: Sequence[Document[Any]],
         reloads: Sequence[Callable[[], object]],
-        sensed_folders: Callable[[], set[Path]],
-        sensed_change: Callable[[set[Path]], None],
         chores: Chores,
         emit: Emit,
     ) -> None:
         self._documents = list(documents)
         self._reloads = list(reloads)
-        self._sensed_folders = sensed_folders
-        self._sensed_change = sensed_change
+        self._watchers: list[Watcher] = []
         self._chores = chores
         self._emit = emit
         self._problems: set[str] = set()
@@ -37,6 +42,9 @@ class Nerves(Faculty):
     def carry(self, document: Document[Any], reload: Callable[[], object]) -> None:
         self._documents.append(document)
         self._reloads.append(reload)
+
+    def serve(self, watcher: Watcher) -> None:
+        self._watchers.append(watcher)
 
     def perceive(self) -> Iterable[Percept]:
         self._report_problems()
@@ -72,7 +80,8 @@ class Nerves(Faculty):
             )
 
     def _folders(self) -> set[Path]:
-        return {it.path.parent for it in self._documents if it.path.parent.is_dir()} | self._sensed_folders()
+        own = {folder for folder in {it.path.parent for it in self._documents} if folder.is_dir()}
+        return own.union(*(it.folders() for it in self._watchers))
 
     def _changed(self, paths: set[Path]) -> None:
         if paths & self._watched:  # a watch ends with its folder, even if another takes the name
@@ -80,7 +89,8 @@ class Nerves(Faculty):
         self.look_again()
         if any(document.path in paths for document in self._documents):
             self._reload()
-        self._sensed_change(paths)
+        for watcher in self._watchers:
+            watcher.changed(paths)
 
     def _reload(self) -> None:
         self._report_problems()

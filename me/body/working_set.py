@@ -86,9 +86,14 @@ class Working(Faculty):
         )
         return Result("Abandoned." if abandoned_because else "Completed.", summary="closed")
 
-    async def set_focus(self, description: str) -> Result:
-        """Say in a sentence what has your attention now. The operator sees it, and can change it."""
-        await asyncio.to_thread(self._agent.focus.update, _focusing(description, "agent"))
+    async def set_focus(
+        self,
+        description: str,
+        streams: Annotated[list[str] | None, Field(description="The daemons' streams to perceive from now on")] = None,
+    ) -> Result:
+        """Say in a sentence what has your attention now. Daemons that bear on it get more tokens. The operator sees
+        it, and can change it."""
+        await asyncio.to_thread(self._agent.focus.update, focusing(description, "agent", streams))
         return Result("Set.", summary="set")
 
     def obey(self, intent: Intent) -> None:
@@ -106,7 +111,7 @@ class Working(Faculty):
 
         match intent:
             case SetFocus(text):
-                self._chores.do(lambda: self._agent.focus.update(_focusing(text, "operator")), self.reload)
+                self._chores.do(lambda: self._agent.focus.update(focusing(text, "operator")), self.reload)
             case PutGoal() | MoveGoal():
                 self._edit(put if isinstance(intent, PutGoal) else move)
             case CloseGoal(text, why):
@@ -201,8 +206,9 @@ class Working(Faculty):
         self.reload()
 
 
-def _focusing(description: str, by: str) -> Callable[[Focus], None]:
+def focusing(description: str, by: str, streams: list[str] | None = None) -> Callable[[Focus], None]:
     def change(focus: Focus) -> None:
         focus.description, focus.changed_at, focus.changed_by = description.strip(), now(), by
+        focus.streams = focus.streams if streams is None else streams
 
     return change

@@ -19,6 +19,7 @@ from me.store.files import encode_json
 
 ATTEMPTS = 9
 ATTEMPTS_IF_UNREACHABLE = 4
+ATTEMPTS_ASIDE = 2
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 60
 # A local model may read a long prompt for minutes before its first token.
@@ -44,17 +45,20 @@ class Client:
         key = endpoint.api_key or "none"
         self._sdk = anthropic.AsyncAnthropic(base_url=endpoint.url, api_key=key, max_retries=0, timeout=TIMEOUT)
 
-    async def ask(self, request: dict[str, Any], *, aloud: bool = True) -> Draft:
+    async def ask(self, request: dict[str, Any], *, aloud: bool = True, aside: bool = False) -> Draft:
+        """A request `aside` the conversation tells the operator nothing, and soon gives up."""
         body = encode_json(request)
         for attempt in itertools.count(1):
             try:
-                return await self._stream(body, aloud)
+                return await self._stream(body, aloud and not aside)
             except Fault as fault:
-                self._emit(Streamed("discard"))
-                if attempt >= fault.attempts:
+                if not aside:
+                    self._emit(Streamed("discard"))
+                if attempt >= (ATTEMPTS_ASIDE if aside else fault.attempts):
                     raise Problem(f"{fault}; gave up after {attempt} tries. Send again when it is back.") from None
                 wait = min(max(fault.wait, FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(0.75, 1)), LONGEST_WAIT)
-                self._emit(Notice("model", f"{fault}; trying again in {wait:.1f} s.", "warning"))
+                if not aside:
+                    self._emit(Notice("model", f"{fault}; trying again in {wait:.1f} s.", "warning"))
                 await asyncio.sleep(wait)
         raise AssertionError
 

@@ -1,37 +1,22 @@
 """Reads one sensor's files: a bounded amount, and only from regular files."""
 
-import glob
 import itertools
 import os
-import re
-import stat
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from me.limbs.plain import plain
+from me.senses.excerpts import MOST_MATCHES, excerpt, folders_of, newest_files, opened
 from me.store.body_schemas import Sensor
 from me.text import one_line
 
-MOST_MATCHES = 2_000
 MOST_FILES = 4
 MOST_SEARCHED = 4 << 20
 """Of what was added to a file since the last look, this much of the end is searched for triggers."""
 FIRST_SEARCHED = 4 << 10
 MOST_ALARMS = 3
-MARGIN = 512
-ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}")
-
-
-def expand(source: str, names: Mapping[str, str]) -> list[str]:
-    """Glob patterns. What a template stands for is a path, and never a pattern."""
-    if choice := ALTERNATIVES.search(source):
-        options = choice[1].split(",")[:8]
-        return [it for option in options for it in expand(source.replace(choice[0], option, 1), names)][:64]
-    source = re.sub(r"^~(?=/|$)", "{home}", source)
-    source = source if source.startswith(("/", "{")) else f"{{workspace}}/{source}"
-    return [re.sub(r"\{(\w+)\}", lambda it: glob.escape(names.get(it[1], it[0])), source)]
 
 
 @dataclass
@@ -56,13 +41,10 @@ class Probe:
         """Blocks. Whether a trigger was seen."""
         if self.looked and self.sensor.refresh != "every_turn" and self._same_lone_file():
             return False
-        found = self._newest_files()
+        found = newest_files(self.patterns, MOST_FILES)
         marks = {path: (it.st_ino, it.st_size, it.st_mtime_ns) for path, it in found}
         if not self.looked or marks.keys() != self._marks.keys() or not marks:
-            named = [
-                Path(re.sub(r"\[(.)\]", r"\1", it)).parent for it in (*self.patterns, *map(os.path.realpath, marks))
-            ]
-            self.folders = {next(it for it in (folder, *folder.parents) if os.path.isdir(it)) for folder in named}
+            self.folders = folders_of([*self.patterns, *map(os.path.realpath, marks)])
         if self.looked and marks == self._marks and self.sensor.refresh != "every_turn":
             return False
         texts, readable = [], []
@@ -95,37 +77,12 @@ class Probe:
             return False
         return mark == (status.st_ino, status.st_size, status.st_mtime_ns)
 
-    def _newest_files(self) -> list[tuple[str, os.stat_result]]:
-        found = []
-        for pattern in self.patterns:
-            matches = itertools.islice(glob.iglob(pattern), MOST_MATCHES) if glob.has_magic(pattern) else [pattern]
-            for path in matches:
-                try:
-                    found.append((path, os.stat(path)))
-                except OSError:
-                    continue
-        return sorted(found, key=lambda it: -it[1].st_mtime_ns)[:MOST_FILES]
-
     def _read(self, path: str, status: os.stat_result, may_read: Callable[[str], bool], alarms: list[str]) -> str:
-        real = os.path.realpath(path)
-        if not stat.S_ISREG(status.st_mode):
-            raise OSError("not a regular file")
-        if not may_read(real):
-            raise OSError("the agent may not read this")
-        descriptor = os.open(real, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW | os.O_NOCTTY)
-        try:
-            size, wanted = status.st_size, self.sensor.tail_chars
-            reach = wanted * 4 + MARGIN
-            data = os.pread(descriptor, reach, 0 if self.sensor.part == "head" else max(size - reach, 0))
-            if b"\0" in data.strip(b"\0"):
-                return f"(binary, {size:,} bytes)"
-            if len(data) < size:  # what the edge cuts through could be a secret that no longer looks like one
-                data = _whole_lines(data[::-1])[::-1] if self.sensor.part == "head" else _whole_lines(data)
-            if self.sensor.salience_triggers:
+        with opened(path, status, may_read) as descriptor:
+            text = excerpt(descriptor, status.st_size, self.sensor.tail_chars, from_end=self.sensor.part == "tail")
+            if text is not None and self.sensor.salience_triggers:
                 alarms += self._search(descriptor, status)
-        finally:
-            os.close(descriptor)
-        return plain(data).removeprefix("\ufeff") or "(empty)"
+        return f"(binary, {status.st_size:,} bytes)" if text is None else text or "(empty)"
 
     def _search(self, descriptor: int, status: os.stat_result) -> list[str]:
         """What was added since the last look. A file is known by its inode, and by the bytes where we left off."""
@@ -159,8 +116,3 @@ class Probe:
                 end = max(data.rfind(b"\n", 0, at) + 1, at - 1_000)
                 lines[end] = one_line(plain(data[end : at + 1_000].partition(b"\n")[0]), 2_000)
         return [lines[start] for start in sorted(lines)]
-
-
-def _whole_lines(data: bytes) -> bytes:
-    """Without the first line, or the first stretch of a long one."""
-    return data[data.find(b"\n", 0, MARGIN) + 1 or MARGIN :]

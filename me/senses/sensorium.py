@@ -18,7 +18,8 @@ from me.kernel.events import Emit, Event, Located, Reading, Sensed
 from me.kernel.faculty import Faculty, Percept, Progress
 from me.kernel.intents import AddSensor, Intent, RemoveSensor
 from me.kernel.tools import Tool
-from me.senses.probe import Probe, expand
+from me.senses.excerpts import expand
+from me.senses.probe import Probe
 from me.store.agent import AgentDirectory
 from me.store.body_schemas import Sensor, Sensors
 from me.text import ago, one_line

@@ -32,12 +32,6 @@ class WorkingSet(Revised):
     abandoned_goals: list[AbandonedGoal] = []
 
 
-class Focus(Revised):
-    description: str = ""
-    changed_at: str = ""
-    changed_by: str = ""
-
-
 class Embodiment(Schema):
     stress: Share = 0.0
     fatigue: Share = 0.0
@@ -63,8 +57,23 @@ def _no_deep_glob(source: str) -> str:
     return source.strip()
 
 
+Pattern = Annotated[str, AfterValidator(_no_deep_glob)]
+
+
+class Focus(Revised):
+    description: str = ""
+    changed_at: str = ""
+    changed_by: str = ""
+    auto_include: Lines = ["danger-assessment.md", "situation.md"]
+    streams: Lines = ["next-prediction.md", "self-reflection.md"]
+    raw: list[Pattern] = Field(default=[], max_length=20)
+    """Files that are attended to as they are, with no daemon between."""
+    budget: Share = 1.0
+    """The share of its room in the perception that each of these gets."""
+
+
 class Sensor(Schema):
-    source: Annotated[str, AfterValidator(_no_deep_glob)]
+    source: Pattern
     tail_chars: int = Field(default=200, ge=1, le=20_000)
     part: Annotated[Literal["tail", "head"], AnyCase] = "tail"
     always_on: bool = False

@@ -11,6 +11,15 @@ FORMAT_VERSION = 1
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
+class ListedModel(Schema):
+    model: str
+    base_url: str | None = None
+    """Without one it is Anthropic's, reached as the main model is if that is Claude."""
+    api_key_env: str | None = None
+    """The variable that holds the key for `base_url`."""
+    good_for: str = ""
+
+
 class Settings(Schema):
     """`settings.json` in the home: what all agents share."""
 
@@ -26,6 +35,8 @@ class Settings(Schema):
     chroma_url: str | None = None
     local_model: str | None = None
     """A GGUF file, for the daemons."""
+    models: dict[str, ListedModel] = {}
+    daemon_model: str | None = None
 
 
 class Permissions(Schema):

@@ -3,6 +3,7 @@
 import threading
 import time
 import traceback
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from me.memory.helper.embedder import Embedder
 
 RETRY_SECONDS = 60.0
+COMPARED_TEXTS_KEPT = 4096
 EMBEDDED_AT_ONCE, WORDS_AT_ONCE, FILED_AT_ONCE = 64, 512, 256
 """Chroma holds the GIL while it files, for a millisecond or two a row."""
 
@@ -32,6 +34,13 @@ class Meaning:
         self._folder = folder
         self._settings = settings
         self._loading = threading.Lock()
+        self._embedder: Embedder | None = None
+        self._fetching = threading.Lock()
+        self._vector = lru_cache(COMPARED_TEXTS_KEPT)(lambda text: self._model().embed([text])[0])
+
+    def similarities(self, query: str, texts: list[str]) -> list[float]:
+        """Cosines. They need no Chroma, which takes longer to load than the embedder."""
+        return [float(self._vector(query) @ self._vector(text)) for text in texts]
 
     def want(self) -> None:
         rested = not self.failed_at or time.monotonic() - self.failed_at > RETRY_SECONDS
@@ -69,24 +78,32 @@ class Meaning:
             shelf.keep_word_vectors(list(words), embedder.embed(list(words.values())))
         return bool(gone or texts or rows or words)
 
-    def _load(self) -> None:
+    def _model(self) -> "Embedder":
         def report(progress: str) -> None:
             self.downloading, self.state = True, f"the embedding model is downloading ({progress})"
 
-        try:
-            from me.memory.helper import embedder
+        with self._fetching:
+            if self._embedder is None:
+                from me.memory.helper import embedder
 
-            settings = self._settings.checked()
-            folder = settings.embedding_model_folder
-            model = embedder.from_folder(Path(folder).expanduser()) if folder else embedder.from_hub(report)
-            self.downloading, self.state = False, "the embedding model is loading"
+                folder = self._settings.checked().embedding_model_folder
+                try:
+                    self._embedder = (
+                        embedder.from_folder(Path(folder).expanduser()) if folder else embedder.from_hub(report)
+                    )
+                finally:
+                    self.downloading, self.state = False, "the embedding model is loading"
+            return self._embedder
+
+    def _load(self) -> None:
+        try:
+            model = self._model()
 
             from me.memory.helper.chroma import Chroma
 
-            self.parts = model, Chroma(self._folder, settings.chroma_url)
+            self.parts = model, Chroma(self._folder, self._settings.checked().chroma_url)
         except Exception as error:
             self.fail(error)
         finally:
-            self.downloading = False
             self._loading.release()
             self.work_waiting.set()

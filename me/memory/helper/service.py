@@ -76,6 +76,9 @@ class Service:
         caveat = self._prepare(["own"], patience)
         return self._recall.relevant(request, limit), caveat, list(self._sources.problems.values())
 
+    def similarities(self, query: str, texts: list[str]) -> list[float]:
+        return self._meaning.similarities(query, texts)
+
     def count_recall(self, ids: list[str]) -> None:
         self._recall.usage.record(ids)
 
