@@ -55,7 +55,7 @@ class Cockpit(App[str | None]):
     def __init__(self, options: Options, first_prompt: str = "", welcome: str = WELCOME) -> None:
         super().__init__()
         self.register_theme(palette().textual_theme())
-        self.theme = palette().name
+        self.theme = "cockpit"
         self.animation_level = "none"
         self.options = options
         self.agent: Agent | None = None

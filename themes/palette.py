@@ -1,21 +1,37 @@
-"""A theme file's colours, as Rich styles for what we draw and as a Textual theme for the stylesheet."""
+"""A theme's colours and character, as Rich styles for what we draw and as a Textual theme for the stylesheet."""
 
-import json
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
+from rich.color import Color
 from textual.theme import Theme
 
 FOLDER = Path(__file__).parent
 STYLESHEET = FOLDER / "cockpit.tcss"
+DEFAULT = "deep-space"
+READABLE = 4.5
+"""The least contrast of text, by WCAG's level AA."""
+INKS = (
+    *("text", "muted", "accent", "operator", "success", "warning", "error"),
+    *("added", "removed", "hunk", "gauge", "gauge_calm", "gauge_warm", "gauge_hot"),
+    *("heading", "link", "code", "quote", "keyword", "string", "number", "comment", "function"),
+)
+"""The colours that text is written in."""
+GROUNDS = ("background", "surface", "selection", "border", "added_background", "removed_background")
 
 
 @dataclass(frozen=True)
 class Palette:
+    """Each colour is one that Rich knows: `#rrggbb`, or the name of one of the terminal's own.
+
+    It is hashable, so a cache of drawn lines can have it in its key."""
+
     name: str
+    description: str
     background: str
     surface: str
+    """Behind the header, the footer, inputs and code blocks."""
+    selection: str
     border: str
     text: str
     muted: str
@@ -24,25 +40,130 @@ class Palette:
     success: str
     warning: str
     error: str
-    ansi: list[str]
+    # Diffs
+    added: str
+    added_background: str
+    removed: str
+    removed_background: str
+    hunk: str
+    # Gauges
+    gauge: str
+    gauge_calm: str
+    gauge_warm: str
+    gauge_hot: str
+    # Markdown
+    heading: str
+    link: str
+    code: str
+    quote: str
+    # Code blocks
+    keyword: str
+    string: str
+    number: str
+    comment: str
+    function: str
+    # Panes
+    ansi: tuple[str, ...]
+    # Character
+    frame: str
+    focus_frame: str
+    rule: str
+    """Fills the line of a heading."""
+    bars: str
+    """A gauge's glyphs, from low to high."""
+    texture: tuple[str, ...]
+    """A tile for room that is not used."""
+
+    @property
+    def native(self) -> bool:
+        """Whether it leaves the background to the terminal."""
+        return not self.background.startswith("#")
+
+    def textured(self, row: int, width: int) -> str:
+        tile = self.texture[row % len(self.texture)] if self.texture else ""
+        return ((tile or " ") * width)[:width]
+
+    def faint_inks(self) -> list[tuple[str, str, float]]:
+        """Each ink, ground and contrast that falls short. The terminal's own colours cannot be judged."""
+        pairs = [(ink, ground) for ink in INKS for ground in ("background", "surface")]
+        pairs += [(ink, "selection") for ink in ("text", "muted", "accent", "operator")]
+        pairs += [(ink, f"{side}_background") for side in ("added", "removed") for ink in (side, "text")]
+        measured = [(ink, ground, contrast(getattr(self, ink), getattr(self, ground))) for ink, ground in pairs]
+        return [(ink, ground, ratio) for ink, ground, ratio in measured if ratio and ratio < READABLE]
 
     def textual_theme(self) -> Theme:
+        css = {name: _css(getattr(self, name)) for name in (*INKS, *GROUNDS)}
+        marked = "reverse" if self.native else "none"
+        variables = {
+            "frame": self.frame,
+            "focus-frame": self.focus_frame,
+            "selection": css["selection"],
+            "marked": marked,
+            "ansi-background": css["background"],
+            "ansi-foreground": css["text"],
+            "border": css["accent"],
+            "border-blurred": css["border"],
+            "foreground-muted": css["muted"],
+            "text-muted": css["muted"],
+            "text-disabled": css["muted"],
+            "block-cursor-text-style": "reverse" if self.native else "bold",
+            "block-cursor-blurred-text-style": marked,
+            "block-hover-background": css["surface"],
+            **dict.fromkeys(("block-cursor-foreground", "block-cursor-blurred-foreground"), css["text"]),
+            **dict.fromkeys(("block-cursor-background", "block-cursor-blurred-background"), css["selection"]),
+            "input-selection-background": css["selection"],
+            "scrollbar": css["border"],
+            **dict.fromkeys(("scrollbar-hover", "scrollbar-active"), css["accent"]),
+            **{f"scrollbar-background{state}": css["background"] for state in ("", "-hover", "-active")},
+        }
         return Theme(
-            name=self.name,
-            primary=self.accent,
-            secondary=self.operator,
-            accent=self.accent,
-            foreground=self.text,
-            background=self.background,
-            surface=self.surface,
-            panel=self.surface,
-            success=self.success,
-            warning=self.warning,
-            error=self.error,
-            variables={"border-blurred": self.border, "foreground-muted": self.muted},
+            name="cockpit",
+            primary=css["accent"],
+            secondary=css["operator"],
+            accent=css["accent"],
+            foreground=css["text"],
+            background=css["background"],
+            surface=css["surface"],
+            panel=css["surface"],
+            success=css["success"],
+            warning=css["warning"],
+            error=css["error"],
+            dark=self.native or _luminance(self.background) < 0.2,
+            ansi=self.native,
+            variables=variables,
         )
 
 
-@cache
+def contrast(one: str, other: str) -> float | None:
+    """WCAG's ratio, from 1 to 21. None if only the terminal knows one of the colours."""
+    if not (one.startswith("#") and other.startswith("#")):
+        return None
+    darker, lighter = sorted((_luminance(one), _luminance(other)))
+    return (lighter + 0.05) / (darker + 0.05)
+
+
+def _luminance(colour: str) -> float:
+    channels = Color.parse(colour).get_truecolor().normalized
+    red, green, blue = (it / 12.92 if it <= 0.04045 else ((it + 0.055) / 1.055) ** 2.4 for it in channels)
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue
+
+
+def _css(colour: str) -> str:
+    return colour if colour.startswith("#") else f"ansi_{colour}"
+
+
+_in_force: Palette | None = None
+
+
 def palette() -> Palette:
-    return Palette(**json.loads((FOLDER / "deep-space.json").read_bytes()))
+    """The theme in force. Call it when you draw: it can change at any time."""
+    if _in_force is None:
+        from me.themes.catalogue import built_in
+
+        return built_in(DEFAULT)
+    return _in_force
+
+
+def put_in_force(theme: Palette) -> None:
+    global _in_force
+    _in_force = theme

@@ -15,10 +15,14 @@ class Seat:
         self.app, self.pilot, self.press = app, pilot, pilot.press
 
     @property
-    def text(self):
+    def strips(self):
         # Without this, a look just before a repaint would leave what is behind a dialog cached as blank.
         visible_screen_stack.set(self.app._background_screens)
-        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+        return self.app.screen._compositor.render_strips()
+
+    @property
+    def text(self):
+        return "\n".join(strip.text for strip in self.strips)
 
     async def see(self, text):
         await self.wait_for(lambda: text in self.text)
