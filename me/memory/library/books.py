@@ -9,10 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from me.errors import Problem
-from me.memory.client import plain_environment, python
 from me.memory.layout import Layout
 from me.memory.schemas import Book, Catalogue
 from me.store.files import encode_json, private_folder, write_atomically
+from me.store.helper_client import plain_environment, python
 from me.text import counted, one_line
 
 FORMATS = {

@@ -1,0 +1,1 @@
+"""GGUF models on this machine: fetching them, and the helper process that runs them."""

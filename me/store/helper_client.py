@@ -1,0 +1,116 @@
+"""The way to a helper process, which is started when it is not there. `helper_server` is the other end."""
+
+import asyncio
+import json
+import os
+import re
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from me.errors import Problem
+from me.store.files import encode_json, private_folder
+
+SOCKET, KEY, LOG = "socket", "key", "helper.log"
+PASSED_ON = re.compile(
+    r"PATH|HOME|LANG|LC_\w+|TZ|TMPDIR|PYTHON(?:PATH|HOME|USERBASE)|LD_LIBRARY_PATH|XDG_CACHE_HOME|SSL_CERT_(?:FILE|DIR)"
+    r"|HF_(?:HOME|ENDPOINT|HUB_(?:CACHE|OFFLINE|DISABLE_XET|\w+_TIMEOUT))|(?i:(?:https?|all|no)_proxy)"
+    r"|(?:CUDA|HIP|ROCR)_VISIBLE_DEVICES|GGML_\w+|LLAMA_CPP_LIB_PATH"
+)
+START_SECONDS = 20
+LONGEST_ANSWER = 64 << 20
+
+
+def python(module: str) -> list[str]:
+    """-P keeps the current directory off the import path."""
+    return [sys.executable, "-P", "-m", module]
+
+
+def plain_environment() -> dict[str, str]:
+    """What a download and a GPU need, and no secret: not even a proxy's password."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if PASSED_ON.fullmatch(name) and not re.search(r"(?:^|//)[^/]*@", value)
+    }
+
+
+class HelperDown(Exception):
+    """The process gives no answer. The message is a predicate: "keeps ending" or "does not start"."""
+
+
+class Helper:
+    """One user of the process that `module` runs in `folder`."""
+
+    def __init__(self, module: str, folder: Path, attempts: int) -> None:
+        self.log = folder / LOG
+        self._module = module
+        self._folder = folder
+        self._attempts = attempts
+        self._starting: asyncio.Task[None] | None = None
+        self._last: asyncio.StreamWriter | None = None
+        """Stays open, which tells the helper that it still has a user."""
+
+    async def ask(self, *request: object) -> Any:
+        """Each request has a connection of its own, and cancelling hangs it up."""
+        for _ in range(self._attempts):
+            reader, writer = await self._reach()
+            try:
+                key = (self._folder / KEY).read_text(errors="replace")
+                writer.write(encode_json([key, *request]) + b"\n")
+                line = await reader.readline()
+            except (ConnectionError, FileNotFoundError):
+                line = b""
+            except asyncio.CancelledError:
+                writer.close()
+                raise
+            self.close()
+            self._last = writer
+            if line.endswith(b"\n"):
+                answer, problem = json.loads(line)
+                if problem:
+                    raise Problem(problem)
+                return answer
+        raise HelperDown("keeps ending")
+
+    def close(self) -> None:
+        if self._last:
+            self._last.close()
+
+    async def _reach(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        with suppress(ConnectionError, FileNotFoundError):
+            return await self._connect()
+        if not self._starting or self._starting.done():
+            self._starting = asyncio.create_task(asyncio.to_thread(self._start))
+        await asyncio.shield(self._starting)
+        for _ in range(START_SECONDS * 50):
+            with suppress(ConnectionError, FileNotFoundError):
+                return await self._connect()
+            await asyncio.sleep(0.02)
+        raise HelperDown("does not start")
+
+    async def _connect(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        """A socket's path may have only 108 bytes, so on Linux it is reached through its open folder."""
+        descriptor = os.open(self._folder, os.O_RDONLY)
+        try:
+            folder = Path(f"/proc/self/fd/{descriptor}") if sys.platform == "linux" else self._folder
+            return await asyncio.open_unix_connection(folder / SOCKET, limit=LONGEST_ANSWER)
+        finally:
+            os.close(descriptor)
+
+    def _start(self) -> None:
+        """It detaches itself. It runs in its own folder because importing chromadb reads ./.env."""
+        private_folder(self._folder).chmod(0o700)
+        with self.log.open("ab") as log:
+            subprocess.run(
+                python(self._module),
+                cwd=self._folder,
+                env=plain_environment(),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+                umask=0o077,
+            )
