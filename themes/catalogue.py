@@ -81,7 +81,8 @@ def is_colour(value: object) -> bool:
 
 
 def _palette(name: str, values: dict[str, Any]) -> Palette:
-    return Palette(name, **values | {field: tuple(values[field]) for field in ("ansi", "texture")})
+    frozen: dict[str, Any] = {field: tuple(it) if isinstance(it, list) else it for field, it in values.items()}
+    return Palette(name, **frozen)
 
 
 def _wanted(field: str, value: object) -> str | None:
