@@ -5,12 +5,14 @@ The cockpit and `me run` differ only in who listens and who answers.
 
 import asyncio
 import dataclasses
+import functools
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from me import anatomy
+from me.anatomy import society
 from me.anatomy.core import Core
 from me.cortex.cortex import Cortex
 from me.cortex.endpoint import Endpoint, choose_endpoint
@@ -21,33 +23,65 @@ from me.kernel.faculty import Faculty
 from me.kernel.intents import Intent, Interrupt, NewConversation, Say
 from me.kernel.loop import Kernel
 from me.kernel.operator import Operator
+from me.kernel.perception import as_data
 from me.kernel.recorder import Recorder, retell
-from me.options import Mode, Options
+from me.options import TIGHTEST_FIRST, Mode, Options
+from me.society.children.faculty import Children
+from me.society.children.heritage import Relay
+from me.store.agent import AgentDirectory
 from me.store.home import Home
 
 STEPS_RETOLD = 300
 F = TypeVar("F", bound=Faculty)
 
 
+async def _cancel(tasks: list[asyncio.Task[Any]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)
+
+
 class Agent:
     """Constructing one reads files and takes the agent's lock; nothing runs before `alive`."""
 
-    def __init__(self, options: Options, *, operator_present: bool) -> None:
+    def __init__(self, options: Options, *, operator_present: bool = False, parent: "Agent | None" = None) -> None:
         self.options = options
+        self._parent = parent
+        self._elders: list[Core] = [parent.core, *parent._elders] if parent else []
         self._saved_model_only = options.home is not None
-        self.home = Home(options.home)
+        self.home = Home(options.home, permissions_of=self._elders[-1].workspace if parent else None)
         self.home.settings.checked()
-        self.directory = directory = self.home.open(options.workspace, options.agent)
+        if parent:
+            self.directory: AgentDirectory = parent.directory.child(options.lineage[-1])
+            self.directory.own()
+        else:
+            self.directory = self.home.open(options.workspace, options.agent)
+        try:
+            self._assemble(operator_present)
+        except BaseException:
+            self.directory.release()
+            raise
+
+    def _assemble(self, operator_present: bool) -> None:
+        options, parent, directory = self.options, self._parent, self.directory
         self.bus = Bus()
         emit = self.bus.emit
-        self.operator = operator = Operator(emit, present=operator_present)
+        operator = Operator(emit, present=operator_present)
+        if parent:
+            operator = Relay(emit, parent.operator, "/".join(options.lineage))
+        self.operator: Operator = operator
         self.link = Link(self.endpoint, self.home.settings, operator, emit)
-        self.core = core = Core(options, self.home, directory, operator, self.mode, self.link, emit)
+        core = Core(options, self.home, directory, operator, self.mode, self.link, emit)
+        self.core: Core = core
+        society.join(core, self._elders)
         self.panes, self.confinement, self.checkpoints = core.panes, core.confinement, core.checkpoints
         self.memory = core.memory
         self._chores, faculties, toolbox, ledger = core.chores, core.faculties, core.toolbox, core.ledger
         faculties += [*anatomy.faculties(core), toolbox]
         self._faculties = faculties
+        self.children: Children = society.children_of(core)
+        self.children.breed = functools.partial(Agent, parent=self)
+        self.children.eldest = parent.children.eldest if parent else self.children
         self._cortex = Cortex(
             directory.conversations, self.link, toolbox.listed, lambda: [it.brief() for it in faculties], emit
         )
@@ -69,9 +103,15 @@ class Agent:
         return next(it for it in self._faculties if isinstance(it, kind))
 
     def mode(self) -> Mode:
-        return self.options.mode or self.directory.config.value.permission_mode
+        saved = self.directory.config.value.permission_mode
+        if self._parent is None:
+            return self.options.mode or saved
+        modes: list[Mode | None] = [self._parent.mode(), self.options.mode, "plan" if saved == "plan" else None]
+        return next(mode for mode in TIGHTEST_FIRST if mode in modes)
 
     def endpoint(self) -> Endpoint:
+        if self._parent:
+            return self._parent.endpoint()
         if self._saved_model_only:
             return choose_endpoint(self.home.settings.value, None, {})
         model = self.options.model or self.directory.config.value.model
@@ -90,10 +130,9 @@ class Agent:
             await asyncio.sleep(0)
             yield
         finally:
-            for tasks in ([self._run] if self._run else [], lives):
-                for task in tasks:
-                    task.cancel()
-                await asyncio.gather(*tasks, return_exceptions=True)
+            await _cancel([self._run] if self._run else [])
+            await self.children.close()
+            await _cancel(lives)
             await self._chores.done()
             await self.link.close()
             await self._recorder.close()
@@ -137,6 +176,10 @@ class Agent:
                 faculty.obey(intent)
         except Problem as problem:
             self.bus.emit(Notice("cockpit", str(problem), "warning"))
+
+    def hear(self, text: str, speaker: str) -> None:
+        """Words that set a task and are not the operator's: unlike `Say`, they release nothing."""
+        self.operator.obey(Say(f"[From {speaker}]\n{as_data(self._kernel.censor(text))}"))
 
     def _start_afresh(self) -> None:
         if self._run:

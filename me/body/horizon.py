@@ -1,5 +1,6 @@
 """The limits of one request: its steps, its time and its cost, and the room left in the context."""
 
+import asyncio
 import time
 from collections.abc import Callable, Iterable
 from typing import TypeVar
@@ -41,28 +42,50 @@ class Horizon(Faculty):
         self._began = self._spent_before = self._context = 0.0
         self._budgets = 1
         self._taken = 0
+        self._working = False
+        self._refusal = ""
+        self._asking = asyncio.Lock()
 
     @property
-    def _max_steps(self) -> int | None:
+    def max_steps(self) -> int | None:
         return _limit(self._options.max_steps, self._at_launch.max_steps, self._config.value.max_steps)
 
     @property
-    def _max_cost(self) -> float:
+    def max_cost(self) -> float:
         return _limit(self._options.max_cost, self._at_launch.max_cost, self._config.value.max_cost) or 0
+
+    @property
+    def cost_left(self) -> float:
+        return self.max_cost * (self._budgets * (1 - self._used()["cost"]) if self._working else 1)
 
     async def before_step(self, progress: Progress) -> None:
         self._taken = progress.step - progress.first_step
         if self._taken == 0:
             self._began, self._spent_before, self._budgets = time.monotonic(), self._spent(), 1
-        used = self._used()
-        if used.get("steps", 0) >= 1:
+            self._refusal = ""
+        self._working = True
+        if self._used().get("steps", 0) >= 1:
             raise self._stop(f"Stopped after {counted(self._taken, 'step')}, the limit. --max-steps sets another.")
+        await self.afford()
+
+    async def after_run(self) -> None:
+        self._working, self._refusal = False, ""
+
+    async def afford(self) -> None:
+        """Raises Stop if the request is out of time or money. Its children ask too, and the operator is asked once."""
+        async with self._asking:
+            if self._refusal:
+                raise Stop(self._refusal)
+            if self._working:
+                await self._check(self._used())
+
+    async def _check(self, used: dict[str, float]) -> None:
         if used.get("time", 0) >= 1:
             raise self._stop(
                 f"Stopped after {self._config.value.max_minutes:g} minutes, the max_minutes in config.json."
             )
         if used["cost"] >= 1:
-            cost, budget = self._spent() - self._spent_before, self._max_cost
+            cost, budget = self._spent() - self._spent_before, self.max_cost
             choices = (Choice("y", "yes", f"allow ${budget:.2f} more"), Choice("n", "no", "stop"))
             answer = await self._operator.ask(Asked("", f"This request has cost ${cost:.2f}. Go on?", choices))
             if answer is None or answer.choice == "no":
@@ -78,11 +101,11 @@ class Horizon(Faculty):
 
     def perceive(self) -> Iterable[Percept]:
         """In tenths, so that it changes seldom."""
-        used, steps = self._used() | {"context": self._context}, self._max_steps
+        used, steps = self._used() | {"context": self._context}, self.max_steps
         limits = {
             "steps": f"{steps} steps",
             "time": f"{self._config.value.max_minutes or 0:g} minutes",
-            "cost": f"${self._max_cost * self._budgets:g}",
+            "cost": f"${self.max_cost * self._budgets:g}",
             "context": "the context, which is compacted when full",
         }
         parts = [f"{int(share * 10) * 10}% of {limits[name]}" for name, share in used.items()]
@@ -91,7 +114,7 @@ class Horizon(Faculty):
 
     def advise(self) -> Advice | None:
         used = self._used()
-        if self._max_steps and self._taken > 1 and self._taken == self._max_steps - 1:
+        if self.max_steps and self._taken > 1 and self._taken == self.max_steps - 1:
             return Advice("horizon", "This is your last step. Say what is done and what is left.", urgency=9)
         if (nearest := max(used, key=used.__getitem__)) and used[nearest] >= FINAL_STRETCH:
             return Advice("horizon", f"The limit on {nearest} is near. Wrap up: finish what is open, and report.", 7)
@@ -100,10 +123,11 @@ class Horizon(Faculty):
         return None
 
     def _used(self) -> dict[str, float]:
-        minutes, steps = self._config.value.max_minutes, self._max_steps
+        minutes, steps = self._config.value.max_minutes, self.max_steps
         used = {"steps": self._taken / steps} if steps else {}
         used |= {"time": (time.monotonic() - self._began) / 60 / minutes} if minutes else {}
-        return used | {"cost": (self._spent() - self._spent_before) / (self._max_cost * self._budgets)}
+        return used | {"cost": (self._spent() - self._spent_before) / (self.max_cost * self._budgets)}
 
     def _stop(self, why: str) -> Stop:
-        return Stop(f"{why}\n{self._summary()}".strip())
+        self._refusal = f"{why}\n{self._summary()}".strip()
+        return Stop(self._refusal)

@@ -31,6 +31,12 @@ class Approvals(Faculty):
         self.refusals_in_a_row = 0
         self._operator = operator
         self._emit = emit
+        self._eldest = self
+        self._asker = ""
+
+    def answer_to(self, parent: "Approvals", path: str) -> None:
+        """A family has one inbox, and a refusal counts against all of it."""
+        self._eldest, self._asker = parent._eldest, f"Child {path}: "
 
     @property
     def attended(self) -> bool:
@@ -61,8 +67,7 @@ class Approvals(Faculty):
     async def obtain(self, question: Asked, identity: str, reasons: list[Finding], decision: str | None) -> None:
         """Return if the action may run, else raise Refused. `identity` is its exact text and place."""
         key = hashlib.sha256(identity.encode(errors="surrogateescape")).hexdigest()
-        if any(action.key == key and action.allowed for action in self._inbox.value.actions):
-            await self._forget(key)
+        if await self._take(key, only_if_allowed=True):
             return
         why = " ".join(dict.fromkeys(it.reason for it in reasons))
         if self._operator.present and not decision:
@@ -81,20 +86,21 @@ class Approvals(Faculty):
                 f"Held: {why} The operator is not here, so it did not run, and is kept for them. Do not try it another "
                 "way. Go on with other work, and name it in your answer."
             )
-        await self._forget(key)
-        self.refusals_in_a_row = self.refusals_in_a_row + 1 if answer.choice == NO.name else 0
+        await self._take(key, only_if_allowed=False)
+        for it in {self, self._eldest}:
+            it.refusals_in_a_row = it.refusals_in_a_row + 1 if answer.choice == NO.name else 0
         if answer.choice == NO.name:
             reason = f" Their reason: {answer.reason}" if answer.reason else ""
             raise Refused(f"The operator refused, so it did not run.{reason}")
         if answer.choice == ALWAYS.name:
-            await asyncio.to_thread(self._permissions.update, lambda it: _make_lasting(it, reasons))
+            await asyncio.to_thread(self._eldest._permissions.update, lambda it: _make_lasting(it, reasons))
 
     async def _keep(self, key: str, question: Asked) -> None:
         action = HeldAction(
             id=secrets.token_hex(3),
             key=key,
             when=datetime.now(UTC).isoformat(timespec="seconds"),
-            title=question.title,
+            title=self._asker + question.title,
             subject=question.subject,
             language=question.language,
             facts=list(question.facts),
@@ -104,15 +110,23 @@ class Approvals(Faculty):
             inbox.actions = [*(it for it in inbox.actions if it.key != key), action][-MOST_KEPT:]
 
         self._operator.held += 1
-        await asyncio.to_thread(self._inbox.update, keep)
+        await asyncio.to_thread(self._eldest._inbox.update, keep)
         self._emit(Notice("boundary", f"Kept for you: {one_line(question.subject, 60)}", "warning"))
 
-    async def _forget(self, key: str) -> None:
-        def forget(inbox: Inbox) -> None:
-            inbox.actions = [it for it in inbox.actions if it.key != key]
+    async def _take(self, key: str, *, only_if_allowed: bool) -> bool:
+        """Whether the action was in the inbox. Of two agents that try at once, only one gets it."""
+        taken: list[HeldAction] = []
 
-        if any(action.key == key for action in self._inbox.value.actions):
-            await asyncio.to_thread(self._inbox.update, forget)
+        def matches(inbox: Inbox) -> list[HeldAction]:
+            return [it for it in inbox.actions if it.key == key and (it.allowed or not only_if_allowed)]
+
+        def take(inbox: Inbox) -> None:
+            taken.extend(matches(inbox))
+            inbox.actions = [it for it in inbox.actions if it not in taken]
+
+        if matches((file := self._eldest._inbox).value):
+            await asyncio.to_thread(file.update, take)
+        return bool(taken)
 
 
 def _make_lasting(permissions: Permissions, reasons: list[Finding]) -> None:

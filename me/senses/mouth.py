@@ -44,7 +44,7 @@ class Speech(Faculty):
         self._resolve_for_tools = resolve_for_tools
         self._clearance = clearance
         self._restraint = restraint
-        self._checkpointed = checkpointed
+        self.checkpointed = checkpointed
         self._censor = censor
         self._emit = emit
         self._speaker = ThreadPoolExecutor(1, "mouth")
@@ -91,6 +91,15 @@ class Speech(Faculty):
 
         return Action(WritesFile(path, "", message, "\n".join(f"+{line}" for line in message.split("\n"))), perform)
 
+    def hand_down(self, mouth: Mouth) -> Mouth:
+        """Blocks. A child may speak only where its parent could choose to."""
+        if mouth.mode != "response":
+            self._unless_locked()
+            self._outlet(mouth)
+        is_file = mouth.mode in ("file", "tee") and not mouth.target.strip().startswith("|")
+        target = str(self._resolve(mouth.target.strip())) if is_file else mouth.target
+        return Mouth(mode=mouth.mode, target=target, locked=mouth.locked or self._file.value.locked)
+
     def perceive(self) -> Iterable[Percept]:
         news, self._news = self._news, []
         return [Percept("mouth", self._spell()), *(Percept("mouth", text, news=True) for text in news)]
@@ -113,7 +122,7 @@ class Speech(Faculty):
     async def _speak(self, mouth: Mouth, words: str) -> None:
         try:
             await asyncio.get_running_loop().run_in_executor(
-                self._speaker, lambda: self._checkpointed(partial(self._outlet(mouth), words))
+                self._speaker, lambda: self.checkpointed(partial(self._outlet(mouth), words))
             )
         except (Problem, OSError) as problem:
             self._news.append(f"Your last words went to the operator instead: {problem}")

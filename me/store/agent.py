@@ -12,7 +12,7 @@ from typing import Any
 from me.errors import Problem
 from me.store.body_schemas import Character, Embodiment, Focus, Mouth, Sensors, WorkingSet
 from me.store.document import Document, serialise
-from me.store.files import private_folder, write_atomically
+from me.store.files import folder_lock, private_folder, write_atomically
 from me.store.merging import MergingDocument
 from me.store.schemas import FORMAT_VERSION, Config, Identity, Inbox
 from me.store.steps import Steps
@@ -50,8 +50,25 @@ class AgentDirectory:
     def documents(self) -> list[Document[Any]]:
         return [value for value in vars(self).values() if isinstance(value, Document)]
 
+    def child(self, name: str) -> "AgentDirectory":
+        return AgentDirectory(self.path / "children" / name)
+
+    def children(self) -> list["AgentDirectory"]:
+        return [self.child(path.parent.name) for path in sorted(self.path.glob("children/[!.]*/identity.json"))]
+
+    def beget(self, name: str, workspace: Path, mouth: Mouth, *, reads_only: bool) -> None:
+        """Raises FileExistsError if the name is taken."""
+        path = self.child(name).path
+        with folder_lock(path.parent):
+            if path.exists():
+                raise FileExistsError(path)
+            born = self.create(path, workspace, resident=False, parent=self.identity.value)
+        write_atomically(born.mouth.path, serialise(mouth))
+        if reads_only:
+            write_atomically(born.config.path, serialise(Config(permission_mode="plan")))
+
     @classmethod
-    def create(cls, path: Path, workspace: Path, *, resident: bool) -> "AgentDirectory":
+    def create(cls, path: Path, workspace: Path, *, resident: bool, parent: Identity | None = None) -> "AgentDirectory":
         """The directory appears whole or not at all."""
         identity = Identity(
             agent_id=secrets.token_hex(4),
@@ -59,6 +76,8 @@ class AgentDirectory:
             created_at=datetime.now(UTC).isoformat(timespec="seconds"),
             workspace=str(workspace),
             resident=resident,
+            parent_id=parent.agent_id if parent else None,
+            generation=parent.generation + 1 if parent else 0,
         )
         draft = Path(tempfile.mkdtemp(prefix=".", dir=private_folder(path.parent)))
         try:

@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from me.errors import Problem
@@ -16,7 +17,9 @@ AGENT_NAME = re.compile(r"\w[\w.-]{0,63}")
 
 
 class Home:
-    def __init__(self, path: Path | None = None) -> None:
+    def __init__(self, path: Path | None = None, *, permissions_of: Path | None = None) -> None:
+        """A child has the permissions of its family's workspace, also when it works in another."""
+        self._permissions_of = permissions_of
         self.path = (path or Path(os.environ.get("ME_HOME") or "~/.me")).expanduser().resolve()
         self.settings = Document(self.path / "settings.json", Settings)
 
@@ -25,17 +28,30 @@ class Home:
         return self.path / "workspaces" / hashlib.sha256(bytes(workspace)).hexdigest()[:16]
 
     def permissions(self, workspace: Path) -> Document[Permissions]:
-        return Document(self.workspace_folder(workspace) / "permissions.json", Permissions)
+        return Document(self.workspace_folder(self._permissions_of or workspace) / "permissions.json", Permissions)
 
     def agents(self) -> list[AgentDirectory]:
         found = (self.path / "agents").glob("[!.]*/identity.json")
         return [AgentDirectory(path.parent) for path in sorted(found)]
 
+    def lineages(self) -> Iterator[tuple[str, AgentDirectory]]:
+        """Every agent, followed by its descendants."""
+
+        def walk(path: str, agent: AgentDirectory) -> Iterator[tuple[str, AgentDirectory]]:
+            yield path, agent
+            for child in agent.children():
+                yield from walk(f"{path}/{child.name}", child)
+
+        for agent in self.agents():
+            yield from walk(agent.name, agent)
+
     def find(self, workspace: Path, name: str | None = None) -> AgentDirectory | None:
-        """The agent of that name or id, or without one the workspace's own."""
+        """The agent of that name or id, or without one the workspace's own. A child is `parent/child`."""
         if name is None:
             identities = ((agent, agent.identity.value) for agent in self.agents())
             return next((agent for agent, it in identities if it.resident and it.workspace == str(workspace)), None)
+        if "/" in name and (child := next((it for path, it in self.lineages() if path == name), None)):
+            return child
         if not AGENT_NAME.fullmatch(name):
             raise Problem(f"{name!r} cannot name an agent. Use up to 64 letters, digits, dots and dashes.")
         if (path := self.path / "agents" / name).is_dir():

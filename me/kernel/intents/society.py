@@ -5,7 +5,15 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class StopChild:
-    name: str
+    path: str
 
 
-SocietyIntent = StopChild
+@dataclass(frozen=True)
+class TellChild:
+    """It steers a child at work, and sets one that has ended to work again."""
+
+    path: str
+    text: str
+
+
+SocietyIntent = StopChild | TellChild

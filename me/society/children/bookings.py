@@ -1,0 +1,65 @@
+"""Books what a family changes in one workspace to the steps of its eldest, so that one undo takes it all back."""
+
+import threading
+from typing import Any
+
+from me.boundary.checkpoints import Checkpoints
+from me.kernel.faculty import Faculty, Progress
+
+
+class Bookings(Faculty):
+    """The eldest's present step stays open for as long as anyone's tool runs."""
+
+    def __init__(self, checkpoints: Checkpoints, agent: str) -> None:
+        self.checkpoints = checkpoints
+        self._agent = agent
+        self._progress = self._booked = Progress(0, 0)
+        self._acting: set[object] = set()
+        self._lock = threading.Lock()
+
+    async def before_step(self, progress: Progress) -> None:
+        self._progress = progress
+
+    def begin(self, who: object, *, background: bool) -> None:
+        with self._lock:
+            if self._acting and self._booked != self._progress:
+                self.checkpoints.after(self._agent, self._booked.step)
+            self._open(background=background or bool(self._acting))
+            self._acting.add(who)
+
+    def end(self, who: object) -> list[str]:
+        with self._lock:
+            self._acting.discard(who)
+            changed = self.checkpoints.after(self._agent, self._booked.step)
+            if self._acting:
+                self._open(background=True)  # what they wrote in this instant is theirs too
+            return changed
+
+    def _open(self, *, background: bool) -> None:
+        self._booked = progress = self._progress
+        self.checkpoints.before(self._agent, progress.step, progress.first_step, background=background)
+
+
+class Account:
+    """Stands in for the checkpoints of one member of the family."""
+
+    def __init__(self, bookings: Bookings, own: Checkpoints) -> None:
+        """`own` is not the family's, if another agent has the workspace open already."""
+        self._bookings = bookings
+        self._own = own
+
+    def before(self, agent: str, step: int, request: int, *, background: bool = False) -> None:
+        self._bookings.begin(self, background=background)
+
+    def after(self, agent: str, step: int) -> list[str]:
+        return self._bookings.end(self)
+
+    def prepare(self) -> None:
+        if self._own is self._bookings.checkpoints:
+            self._own.prepare()
+
+    def close(self) -> None:
+        self._own.close()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._bookings.checkpoints, name)
