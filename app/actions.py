@@ -4,9 +4,7 @@ import inspect
 import re
 from typing import TYPE_CHECKING, TypeVar
 
-from textual.binding import Binding, BindingType
-
-from me.app.controls.base import Controls, Moment
+from me.app.controls.base import Controls
 from me.discovery import subclasses_in
 from me.errors import Problem
 from me.kernel.events import Event
@@ -17,35 +15,10 @@ if TYPE_CHECKING:
 GROUPS = subclasses_in("me.app.controls", Controls)
 ACTS = tuple(act for group in GROUPS for act in group.acts())
 BY_NAME = {act.name: act for act in ACTS}
-BINDINGS: list[BindingType] = [
-    *(Binding(act.key, f"act('{act.name}')", priority=True) for act in ACTS if act.key),
-    Binding("ctrl+c", "act('cancel')", priority=True),
-    Binding("pageup", "act('page_up')", priority=True),
-    Binding("pagedown", "act('page_down')", priority=True),
-]
 SLASH_COMMAND = re.compile(r"/(\w+)(?:\s+(.*))?", re.DOTALL)
 HABITS = {"exit": "quit", "clear": "new"}
 """What users of other agents type."""
 Group = TypeVar("Group", bound=Controls)
-OTHER_KEYS = (
-    ("enter", "Send; while the agent works, this steers it"),
-    ("ctrl+j", "New line (also shift+enter, or \\ then enter)"),
-    ("up, down", "Earlier prompts"),
-    ("page up, down", "Scroll the conversation"),
-    ("shift+page up", "Scroll a pane that you hold"),
-    ("tab", "Move between panels"),
-    ("ctrl+c", "Clear the prompt, else interrupt; twice quits"),
-    ("drag", "Select and copy (with shift if a program has the mouse)"),
-)
-
-
-def hints(moment: Moment) -> tuple[tuple[str, str, str], ...]:
-    other_way = {("takeover", "holding"): "hand back · all other keys go to the pane", ("pause", "paused"): "resume"}
-    return tuple(
-        (act.key.replace("escape", "esc"), other_way.get((act.name, moment), act.label), act.name)
-        for act in ACTS
-        if act.key and moment in act.footer
-    )
 
 
 class Actions:

@@ -8,23 +8,24 @@ from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import App, ComposeResult
-from textual.containers import Container, Vertical
+from textual.reactive import Reactive
 
-from me.app.actions import BINDINGS, BY_NAME, Actions, hints
-from me.app.controls.base import TAKEOVER_KEY, Moment
+from me.app.actions import BY_NAME, Actions
 from me.app.controls.body import BodyControls
-from me.app.controls.panes import PaneControls
 from me.app.controls.run import RunControls
 from me.app.dialog import Dialog
+from me.app.keyboard import Keyboard
+from me.app.preferences import Preferences, colourless
 from me.errors import Problem
 from me.kernel.events import Answered, Asked, Choice, Event, Notice, RunEnded, Status
 from me.kernel.intents import Answer, Intent, Say
 from me.options import Options
-from me.themes.palette import STYLESHEET, palette
+from me.themes.palette import STYLESHEET
 from me.widgets.header import HeaderLine
 from me.widgets.key_line import KeyLine
 from me.widgets.messages import Intended, Invoked
 from me.widgets.pacer import Pacer
+from me.widgets.panels import Panels
 from me.widgets.prompt import Prompt
 from me.widgets.question import Question
 from me.widgets.sidebar import Sidebar
@@ -34,28 +35,30 @@ from me.widgets.transcript import Transcript
 if TYPE_CHECKING:
     from me.assembly import Agent
 
-WELCOME = f"""\
-Describe a task, and watch the agent do it in the terminal. `{TAKEOVER_KEY}` gives you the keys at any time, \
-and `f1` shows the rest."""
+WELCOME = """\
+Describe a task, and watch the agent do it in the terminal.
+
+- `{takeover}` gives you the terminal's keys, and `{undo}` undoes the agent's changes.
+- `/goal` sets a goal, `/theme` changes the looks, and `{help}` shows the rest."""
+"""An action's name in braces stands for its key."""
 NO_MODEL = """\
 **No model is set up yet.** Type `/model` to choose Claude with an API key, or a local server such as Ollama. \
 The terminal works without one, and `me-tui --demo` gives a tour."""
+NOT_SENT = "Not sent, in case it was the password. Press {takeover} to type that, or {interrupt} to interrupt."
 
 
-class Cockpit(App[str | None]):
+class Cockpit(App[str | None], inherit_bindings=False):
     """Its result is the reason why it could not start, if it could not."""
 
     CSS_PATH = STYLESHEET
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-medium"), (140, "-wide")]
-    BINDINGS = BINDINGS
-    AUTO_FOCUS = "Prompt, Dialog OptionList, Dialog VerticalScroll, CommandInput"
+    AUTO_FOCUS = "Prompt, Dialog OptionList, Dialog VerticalScroll"
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
+    app_focus = Reactive(True, repaint=False, compute=False)
 
     def __init__(self, options: Options, first_prompt: str = "", welcome: str = WELCOME) -> None:
-        super().__init__()
-        self.register_theme(palette().textual_theme())
-        self.theme = "cockpit"
+        super().__init__(ansi_color=colourless() or None)
         self.animation_level = "none"
         self.options = options
         self.agent: Agent | None = None
@@ -63,13 +66,16 @@ class Cockpit(App[str | None]):
         """Whoever runs the app closes this afterwards, which saves the agent and ends its processes."""
         self.status = Status("idle")
         self.actions = Actions(self)
+        self.keyboard = Keyboard(self)
         self.header = HeaderLine(options.workspace)
         self.transcript = Transcript()
         self.question = Question()
         self.prompt = Prompt(BY_NAME)
-        self.terminal = Terminal(TAKEOVER_KEY)
+        self.terminal = Terminal(lambda action: self.keyboard.keys.of(action))
         self.sidebar = Sidebar()
         self.key_line = KeyLine()
+        self.panels = Panels(self.transcript, self.question, self.prompt, self.terminal, self.sidebar)
+        self.preferences = Preferences(self)
         self._welcome = welcome
         self._early: list[Intent] = [Say(first_prompt)] if first_prompt.strip() else []
         self._events: list[Event] = []
@@ -77,15 +83,7 @@ class Cockpit(App[str | None]):
         self._own_questions: dict[str, asyncio.Future[Answer]] = {}
 
     def compose(self) -> ComposeResult:
-        yield self.header
-        with Container(id="body"):
-            with Vertical(id="talk"):
-                yield self.transcript
-                yield self.question
-                yield self.prompt
-            yield self.terminal
-            yield self.sidebar
-        yield self.key_line
+        yield from (self.header, self.panels, self.key_line)
 
     def on_ready(self) -> None:
         self.update_hints()
@@ -105,20 +103,17 @@ class Cockpit(App[str | None]):
         return self.focused is self.terminal and self.terminal.held
 
     async def on_event(self, event: events.Event) -> None:
-        is_text = isinstance(event, events.Paste) or (isinstance(event, events.Key) and event.is_printable)
-        if is_text and self.terminal.wants_password and self.focused is self.prompt and not self.prompt.text:
-            self.actions.of(PaneControls).takeover()  # what is typed now is most likely the password
-        hands_back = isinstance(event, events.Key) and event.key == TAKEOVER_KEY
-        if isinstance(event, events.Key | events.Paste) and not (event.is_forwarded or hands_back) and self.in_terminal:
-            self.terminal.forward(event)
-        else:
+        if isinstance(event, events.MouseDown) and not event.is_forwarded:
+            self.keyboard.grab(None)
+            self.panels.note_press()
+        is_input = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
+        if not (is_input and await self.keyboard.route(event)):  # type: ignore[arg-type]
             await super().on_event(event)
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "act" or len(self.screen_stack) == 1 or parameters == ("quit",)
-
-    async def action_act(self, name: str) -> None:
-        await self.actions.perform(name)
+    def _watch_app_focus(self, focus: bool) -> None:
+        """In place of Textual's, which restyles every widget and drops the focus."""
+        if focus:
+            self.preferences.reload()
 
     async def on_invoked(self, message: Invoked) -> None:
         await self.actions.perform(message.action, *message.arguments)
@@ -128,7 +123,7 @@ class Cockpit(App[str | None]):
         if self.question.take(message.text, message.begun_at):
             return
         if self.terminal.wants_password:
-            self.tell(f"Not sent, in case it was the password. Press {TAKEOVER_KEY} to type that, or esc to interrupt.")
+            self.tell(self.keyboard.keys.fill(NOT_SENT))
             return
         await self.actions.of(RunControls).submit(message.text)
 
@@ -139,11 +134,14 @@ class Cockpit(App[str | None]):
             self.send(message.intent)
 
     def on_question_changed(self) -> None:
-        main = self.screen_stack[0]
         if self.question.has_focus_within and not self.question.asked:
-            main.set_focus(self.prompt)
+            self.panels.enter("conversation")
         self.question.display = self.question.asked is not None
-        main.set_class(self.question.asked is not None, "-asking")
+        self.update_hints()
+
+    def on_panels_rearranged(self) -> None:
+        self.preferences.keep_layout()
+        self.update_hints()
 
     def on_sidebar_wants_text(self, message: Sidebar.WantsText) -> None:
         self.actions.of(BodyControls).ask_text(message.edit)
@@ -177,9 +175,10 @@ class Cockpit(App[str | None]):
         self.transcript.show(Notice("cockpit", text, "warning"))
 
     def update_hints(self) -> None:
-        working: Moment = "idle" if self.status.activity == "idle" else "working"
-        self.key_line.offer(hints("holding" if self.in_terminal else "paused" if self.status.pausing else working))
-        self.screen_stack[0].set_class(self.in_terminal, "-holding")
+        self.panels.follow(
+            holding=self.in_terminal, asking=bool(self.question.asked), calling=self.terminal.wants_password
+        )
+        self.key_line.offer(self.keyboard.hints())
 
     def introduce(self) -> None:
         """Put the agent's name and model in the header."""
@@ -209,7 +208,7 @@ class Cockpit(App[str | None]):
         for event in agent.past:
             self.transcript.show(event)
         if not agent.past:
-            self.transcript.say(self._welcome if self._has_model() else NO_MODEL)
+            self.transcript.say(self.keyboard.keys.fill(self._welcome) if self._has_model() else NO_MODEL)
         self.actions.ready()
         for intent in self._early:
             self.send(intent)

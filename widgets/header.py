@@ -85,7 +85,7 @@ class HeaderLine(Widget):
             right = Text(" · ", colours.muted).join(
                 Text("", colours.text) + it for rank, it in parts if it and rank <= most
             )
-            if (room := width - left.cell_len - right.cell_len - 2) >= SHORTEST_PLACE:
+            if (room := width - left.cell_len - right.cell_len - 3) >= SHORTEST_PLACE:
                 break
         cwd = Path(self._cwd)
         place = visible(str("~" / cwd.relative_to(Path.home()) if cwd.is_relative_to(Path.home()) else cwd))

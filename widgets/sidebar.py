@@ -14,11 +14,12 @@ from textual.widget import Widget
 from me.discovery import subclasses_in
 from me.kernel.events import Event
 from me.themes.palette import palette
+from me.widgets.looks import jump_title, pointed_at
 from me.widgets.messages import Intended, Invoked
 from me.widgets.pacer import Pacer
 from me.widgets.prose import lines_of
-from me.widgets.sections.section import Edit, Offer, Row, Section
-from me.widgets.selectable import highlight
+from me.widgets.sections.section import Edit, Offer, Row, Section, ruled
+from me.widgets.sections.stack import share
 
 ANYWHERE = "asfrc"
 """Keys that work wherever the cursor is."""
@@ -29,9 +30,13 @@ class Sidebar(Widget, can_focus=True):
     class WantsText(Message):
         edit: Edit
 
+    class Folded(Message):
+        pass
+
     def __init__(self) -> None:
         super().__init__(classes="panel")
-        self.border_title = "body"
+        self.border_title = jump_title("sidebar")
+        self.folded: tuple[str, ...] = ()
         self._sections = [kind() for kind in subclasses_in("me.widgets.sections", Section)]  # type: ignore[type-abstract]
         self._drawn: dict[Section, list[tuple[Row, Strip]]] = {}
         self._lines: list[tuple[Row, Strip]] | None = None
@@ -47,6 +52,10 @@ class Sidebar(Widget, can_focus=True):
                 self._drawn.pop(section, None)
                 self._pacer.request()
 
+    def restyle(self) -> None:
+        _strip_of.cache_clear()
+        self.on_resize()
+
     def render_line(self, y: int) -> Strip:
         return self._painted[y] if y < len(self._painted) else Strip.blank(self.size.width, self.rich_style)
 
@@ -60,7 +69,9 @@ class Sidebar(Widget, can_focus=True):
         elif self._top + y < len(lines):
             row, strip = lines[self._top + y]
             if self.has_focus and row.key == self._cursor:
-                strip = highlight(strip.adjust_cell_length(self.size.width, self.rich_style), 0, self.size.width)
+                strip = pointed_at(strip.adjust_cell_length(self.size.width, self.rich_style))
+        elif self._top + y > len(lines):
+            strip = _strip(Text(palette().textured(y, self.size.width), palette().border), self.size.width)
         else:
             strip = Strip([])
         return strip.adjust_cell_length(self.size.width, self.rich_style)
@@ -69,6 +80,9 @@ class Sidebar(Widget, can_focus=True):
         self._drawn = {}
         self._redraw()
 
+    def on_show(self) -> None:
+        self.on_resize()
+
     def on_focus(self) -> None:
         self._redraw()
 
@@ -76,10 +90,12 @@ class Sidebar(Widget, can_focus=True):
         self._redraw()
 
     def on_key(self, event: events.Key) -> None:
-        rows = [row for row, _ in self._laid_out() if row.offers]
+        rows = [row for row, _ in self._laid_out() if row.offers or row.note is not None]
         at = next((n for n, row in enumerate(rows) if row.key == self._cursor), 0)
         if event.key in ("up", "down"):
             self._point_at(rows[(at + (1 if event.key == "down" else -1)) % len(rows)])
+        elif event.key == "space" or (event.key == "enter" and not rows[at].offers):
+            self._fold(next((row for row in rows[at::-1] if row.note is not None), rows[at]))
         elif event.key == "enter":
             self._take(rows[at].offers[0])
         elif offer := next((it for it in self._offers() if it.key == event.character), None):
@@ -91,7 +107,9 @@ class Sidebar(Widget, can_focus=True):
             self._take(offer)
         elif at and at.y < self.size.height - len(self._offered) and self._top + at.y < len(lines):
             row = lines[self._top + at.y][0]
-            if row.offers:
+            if row.note is not None and (at.x < 2 or not row.offers or row.key in self.folded):
+                self._fold(row)
+            elif row.offers:
                 self._point_at(row)
                 if event.chain > 1 or (len(row.offers) == 1 and isinstance(row.offers[0].does, Edit | str)):
                     self._take(row.offers[0])
@@ -104,6 +122,11 @@ class Sidebar(Widget, can_focus=True):
         self._top += 3
         self._redraw()
 
+    def _fold(self, heading: Row) -> None:
+        self.folded = tuple(sorted(set(self.folded) ^ {heading.key}))
+        self._point_at(heading)
+        self.post_message(self.Folded())
+
     def _take(self, offer: Offer) -> None:
         does = offer.does
         self.post_message(
@@ -115,7 +138,7 @@ class Sidebar(Widget, can_focus=True):
         )
 
     def _offers(self) -> list[Offer]:
-        rows = [row for row, _ in self._lines or ()]
+        rows = [row for section in self._sections for row, _ in self._drawn.get(section, ())]
         offers = [offer for row in rows if row.key == self._cursor for offer in row.offers]
         offers += [offer for row in rows for offer in row.offers if offer.key in ANYWHERE]
         return [offer for n, offer in enumerate(offers) if all(offer.key != it.key for it in offers[:n])]
@@ -139,25 +162,42 @@ class Sidebar(Widget, can_focus=True):
 
     def _laid_out(self) -> list[tuple[Row, Strip]]:
         if self._lines is None:
-            width, self._lines = self.size.width, []
+            width = self.size.width
             for section in self._sections:
                 if section not in self._drawn:
                     self._drawn[section] = [(row, _strip(row.text, width)) for row in section.rows(width)]
-                drawn = self._drawn[section]
-                self._lines += [(Row(Text()), Strip([]))] * bool(self._lines and drawn) + drawn
-            if all(row.key != self._cursor for row, _ in self._lines):
+            if not any(map(self._has_cursor, self._sections)):
                 self._cursor = "Working set"
             self._offered = lines_of(self._spell_offers(), width) if self.has_focus else []
+            self._lines = self._stacked(self.size.height - len(self._offered))
             self._top = max(min(self._top, len(self._lines) - self.size.height + len(self._offered)), 0)
         return self._lines
 
+    def _stacked(self, room: int) -> list[tuple[Row, Strip]]:
+        """With the focus, the section of the cursor shows whole, and the sidebar scrolls if it must."""
+        sections = [it for it in self._sections if self._drawn[it]]
+        wants = [1 if self._drawn[it][0][0].key in self.folded else len(self._drawn[it]) for it in sections]
+        given = share(wants, [it.keeps for it in sections], room)
+        airy, lines = sum(wants) + len(wants) - 1 <= room, list[tuple[Row, Strip]]()
+        for section, want, count in zip(sections, wants, given, strict=True):
+            drawn = self._drawn[section][: want if self.has_focus and self._has_cursor(section) else count]
+            first, hidden = drawn[0][0], len(self._drawn[section]) - len(drawn)
+            if first.note is not None and (hidden or first.key in self.folded):
+                first = ruled(first, self.size.width, first.key in self.folded, hidden)
+                drawn[0] = first, _strip(first.text, self.size.width)
+            lines += [(Row(Text()), Strip([]))] * bool(lines and airy) + drawn
+        return lines
+
+    def _has_cursor(self, section: Section) -> bool:
+        return any(row.key == self._cursor for row, _ in self._drawn[section])
+
     def _spell_offers(self) -> Text:
+        offers = [(it.key, it.label) for it in self._offers()] + [("space", "fold")]
         texts = [
-            Text.assemble((it.key, f"bold {palette().accent}"), (f"·{it.label}", palette().muted))
-            for it in self._offers()
+            Text.assemble((key, f"bold {palette().accent}"), (f"·{label}", palette().muted)) for key, label in offers
         ]
-        for text, offer in zip(texts, self._offers(), strict=True):
-            text.apply_meta({"offer": offer.key})
+        for text, (key, _) in zip(texts, offers, strict=True):
+            text.apply_meta({"offer": key})
         return Text("  ").join(texts)
 
 

@@ -1,5 +1,7 @@
 """The agent's panes, as tabs. The operator watches one, and types in it after taking it over."""
 
+import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Literal
 
@@ -12,10 +14,12 @@ from textual.strip import Strip
 from me.errors import Problem
 from me.kernel.events import Event, PanesChanged, PaneState
 from me.limbs.screen.input import encode_key, encode_mouse, encode_paste
-from me.text import one_line, visible
+from me.text import counted, one_line, visible
 from me.themes.palette import palette
-from me.widgets.looks import strip_of
+from me.widgets.looks import jump_title, marked, strip_of
+from me.widgets.messages import Invoked
 from me.widgets.pacer import Pacer
+from me.widgets.scrollback import Finds
 from me.widgets.selectable import Selectable, highlight
 
 if TYPE_CHECKING:
@@ -24,16 +28,18 @@ if TYPE_CHECKING:
 
 SMALLEST = (20, 24)
 """The agent's programs get this much room even when the panel shows less."""
-TITLE_COLUMN = 3
+TITLE_COLUMN = 7
+ROWS_A_TURN = 200
 FLOOD_BYTES = 64 << 10
 """Nobody can read this much in a frame, so fewer frames lose nothing."""
 
 
 class Terminal(Selectable, can_focus=True):
-    def __init__(self, takeover_key: str) -> None:
+    def __init__(self, key_of: Callable[[str], str]) -> None:
         super().__init__(classes="panel")
         self.pane: Pane | None = None
-        self._takeover_key = takeover_key
+        self._key_of = key_of
+        self._finds: Finds | None = None
         self._panes: Panes | None = None
         self._state = PanesChanged((), "")
         self._pacer = Pacer(self._next_frame)
@@ -89,6 +95,35 @@ class Terminal(Selectable, can_focus=True):
         self._label()
         self._pacer.request(urgent=True)
 
+    def restyle(self) -> None:
+        self._lines, self._labels = [], None
+        self._catch_up()
+
+    def show_finds(self, finds: Finds | None) -> None:
+        """Marks the matches, and scrolls to the current one. None goes back to the end."""
+        self._finds = finds
+        if finds is None:
+            self._back = 0
+        elif finds and not self.line_key(0) <= finds.row < self.line_key(self.size.height):
+            self.scroll_lines(finds.row - self.line_key(self.size.height // 2))
+        self.restyle()
+
+    def lines_in_view(self) -> list[tuple[int, str]]:
+        return self.lines_between(self.line_key(0), self.line_key((self.size.height or SMALLEST[1]) - 1))
+
+    async def all_lines(self) -> list[tuple[int, str]]:
+        lines: list[tuple[int, str]] = []
+        while more := self.lines_between(len(lines), len(lines) + ROWS_A_TURN - 1):
+            lines += more
+            await asyncio.sleep(0)
+        return lines
+
+    def copy(self, text: str) -> None:
+        """Through the operator's terminal, so that it works over ssh."""
+        if text := text.rstrip():
+            self.app.copy_to_clipboard(text)
+        self.notify(f"Copied {counted(len(text), 'character')}." if text else "There is nothing to copy.", timeout=2)
+
     def forward(self, event: events.Key | events.Paste) -> None:
         """The app hands these over before any binding sees them."""
         assert self.pane
@@ -109,6 +144,8 @@ class Terminal(Selectable, can_focus=True):
         strip = self._lines[y]
         if self._cursor and self._cursor[1] == self._top + y:
             strip = highlight(strip, self._cursor[0], self._cursor[0] + 1)
+        for start, end, is_current in self._finds.on_row(self.line_key(y)) if self._finds else ():
+            strip = marked(strip, start, end, is_current)
         return self.with_selection(strip, self.line_key(y))
 
     def line_key(self, y: int) -> int:
@@ -137,6 +174,15 @@ class Terminal(Selectable, can_focus=True):
         self._fit()
         self._catch_up()
 
+    def on_show(self) -> None:
+        self.on_resize()
+
+    def on_focus(self) -> None:
+        self._label()
+
+    def on_blur(self) -> None:
+        self._label()
+
     def on_unmount(self) -> None:
         self._pacer.cancel()
         if self.pane:
@@ -148,8 +194,10 @@ class Terminal(Selectable, can_focus=True):
             self.scroll_lines(-1 if event.key == "up" else 1)
         elif event.key in ("left", "right"):
             self.turn_by(-1 if event.key == "left" else 1)
+        elif event.character in ("/", "c"):
+            self.post_message(Invoked("scrollback" if event.character == "/" else "copypane"))
         elif event.is_printable:
-            self.notify(f"The agent holds this pane. Press {self._takeover_key} to type in it.", timeout=3)
+            self.notify(f"The agent holds this pane. Press {self._key_of('takeover')} to type in it.", timeout=3)
 
     def on_click(self, event: events.Click) -> None:
         if event.y == 0 and (name := next((name for end, name in self._tab_ends if event.x < end), None)):
@@ -218,6 +266,7 @@ class Terminal(Selectable, can_focus=True):
         width, height = self.size
         if not self.pane or not height:
             self._lines = []
+            self._label()
             self.refresh()
             return
         with self.pane.display.held() as screen:
@@ -252,14 +301,14 @@ class Terminal(Selectable, can_focus=True):
         labels = (title, self._status(current), self.held, bool(current and current.needs_operator and not self.held))
         if labels != self._labels:
             self._labels = labels
-            self.border_title, self.border_subtitle = title or Text("terminal"), Text(labels[1])
+            self.border_title, self.border_subtitle = jump_title("terminal", title), Text(labels[1])
             self.set_class(labels[2], "-held")
             self.set_class(labels[3], "-calling")
 
     def _status(self, state: PaneState | None) -> str:
-        key = self._takeover_key
+        key = self._key_of("takeover")
         if state is None:
-            return "ctrl+n opens a pane"
+            return f"{self._key_of('shell')} opens a pane"
         if self._back:
             return f"scrolled back {self._back:,} lines"
         if state.operators_own:
@@ -268,4 +317,11 @@ class Terminal(Selectable, can_focus=True):
             return f"you have the keys · {key} hands back"
         if state.needs_operator:
             return f"password wanted · {key} to type it"
-        return visible(one_line(state.command, 30)) + f" · {key} takes over" if state.command else f"{key} takes over"
+        parts = [
+            "/ finds · c copies" if self.has_focus else visible(one_line(state.command or "", 30)),
+            f"{self._key_of('next')} next" * (len(self._state.panes) > 1),
+            f"{key} takes over",
+        ]
+        while len(parts) > 1 and cell_len(" · ".join(filter(None, parts))) > self.size.width - 4:
+            del parts[0]
+        return " · ".join(filter(None, parts))

@@ -2,17 +2,21 @@
 
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Literal, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Literal, Protocol, TypeVar
+
+from textual import events
 
 from me.errors import Problem
 from me.kernel.events import Event
 
 if TYPE_CHECKING:
     from me.app.cockpit import Cockpit
+    from me.widgets.key_line import Hint
 
 Moment = Literal["idle", "working", "paused", "holding"]
 ALWAYS: tuple[Moment, ...] = ("idle", "working", "paused")
 TAKEOVER_KEY = "ctrl+t"
+"""Unless the operator has changed it: `app.keyboard.keys.of("takeover")` is the one in force."""
 Method = TypeVar("Method", bound=Callable[..., object])
 
 
@@ -36,6 +40,17 @@ def act(
         return method
 
     return mark
+
+
+class Grab(Protocol):
+    """A mode that has the keyboard and the footer until it ends. See `Keyboard.grab`."""
+
+    def hints(self) -> "tuple[Hint, ...]": ...
+
+    def take(self, event: events.Key | events.Paste) -> bool | None:
+        """Whether the mode goes on. None ends it too, and leaves the key to others."""
+
+    def end(self) -> None: ...
 
 
 class Controls:

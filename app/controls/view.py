@@ -1,7 +1,5 @@
 """Finding one's way around the cockpit."""
 
-from functools import partial
-
 from me.app.controls.base import ALWAYS, Controls, act
 
 
@@ -10,37 +8,29 @@ class ViewControls(Controls):
 
     @act("help", "Show the keys and commands", key="f1", footer=ALWAYS)
     def help(self) -> None:
+        from me.app.actions import BY_NAME
         from me.app.help import Help
 
-        self._app.push_screen(Help())
+        async def chosen(action: str | None) -> None:
+            if action and BY_NAME[action].takes[:1] not in ("", "["):
+                self._app.prompt.put(f"/{action} ")
+                self._app.panels.enter("conversation")
+            elif action:
+                await self._app.actions.perform(action)
 
-    @act("commands", "Search the commands", key="ctrl+p", footer=ALWAYS)
+        self._app.push_screen(Help(self._app.keyboard.keys), chosen)
+
+    @act("commands", "Search the commands", key="ctrl+p")
     def palette(self) -> None:
-        from textual.command import SimpleCommand
+        self.help()
 
-        from me.app.actions import ACTS
-
-        commands = [
-            SimpleCommand(
-                it.label.capitalize(),
-                partial(self._app.actions.perform, it.name),
-                " · ".join(filter(None, [it.help, it.key, f"/{it.name}"])),
-            )
-            for it in ACTS
-            if it.name != "palette"
-        ]
-        self._app.search_commands(commands)
-
-    @act("unfold", "Unfold or fold all tool output and thinking", key="ctrl+o", footer=ALWAYS)
+    @act("unfold", "Unfold or fold all tool output and thinking", key="ctrl+o")
     def unfold(self) -> None:
         self._app.transcript.unfold_all()
 
     @act("sidebar", "Go to the goals, sensors and reflexes, or back", key="f6", footer=ALWAYS)
     def sidebar(self) -> None:
-        app = self._app
-        leaving = app.sidebar.has_focus
-        app.screen.set_class(not leaving, "-sidebar-called")
-        app.screen.set_focus(app.prompt if leaving else app.sidebar)
+        self._app.panels.enter("conversation" if self._app.sidebar.has_focus else "sidebar")
 
     def page_up(self) -> None:
         self._turn_page(-1)

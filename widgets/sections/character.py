@@ -9,7 +9,7 @@ EVIDENCE = Offer("c", "evidence", "body")
 
 
 class Character(Section):
-    rank = 80
+    rank, keeps = 80, 1
 
     def __init__(self) -> None:
         self._state = CharacterChanged((), ())

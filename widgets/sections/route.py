@@ -1,4 +1,4 @@
-"""The latest moves."""
+"""The latest moves, the newest first."""
 
 from collections.abc import Iterable
 
@@ -9,7 +9,7 @@ MOVES_SHOWN = 3
 
 
 class Route(Section):
-    rank = 70
+    rank, keeps = 70, 2
 
     def __init__(self) -> None:
         self._here: Located | None = None
@@ -22,7 +22,7 @@ class Route(Section):
     def rows(self, width: int) -> Iterable[Row]:
         here = self._here
         yield heading("Route", width, here.transport if here else "")
-        for move in here.route[-MOVES_SHOWN:] if here else ():
+        for move in reversed(here.route[-MOVES_SHOWN:]) if here else ():
             method, arrival = move.partition(":")[0], move.partition(" → ")[2]
             place, bracket, intent = arrival.partition(" (")
             host, _, path = place.rpartition(":")

@@ -1,7 +1,7 @@
 """What the sidebar needs from each of its sections."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Protocol
 
 from rich.text import Text
@@ -37,12 +37,16 @@ class Row:
     """Keeps the cursor on this row as others come and go."""
     offers: tuple[Offer, ...] = ()
     """Enter takes the first."""
+    note: str | None = None
+    """What a heading has at its right. Other rows have None."""
 
 
 class Section(Protocol):
     """The sidebar has each subclass in this folder, by `rank`. One with no rows takes no room."""
 
     rank: ClassVar[int]
+    keeps: ClassVar[int] = 4
+    """When height is short, it gets this many rows, its heading included, before any section gets more."""
 
     def show(self, event: Event) -> bool:
         """Whether the section has changed."""
@@ -51,9 +55,20 @@ class Section(Protocol):
 
 
 def heading(title: str, width: int, note: str = "", *offers: Offer) -> Row:
-    note = note or "".join(f"+ {offer.label}" for offer in offers[:1])
-    gap = " " * max(width - len(title) - len(note), 1)
-    return Row(Text.assemble((title, f"bold {palette().accent}"), gap, (note, palette().muted)), title, offers)
+    return ruled(Row(Text(), title, offers, note or "".join(f"+ {offer.label}" for offer in offers[:1])), width)
+
+
+def ruled(row: Row, width: int, folded: bool = False, hidden: int = 0) -> Row:
+    """Draws a heading, which tells of the rows that are out of view."""
+    colours = palette()
+    left = Text.assemble(
+        ("▸ " if folded else "▾ ", colours.muted),
+        (visible(row.key), f"bold {colours.heading}"),
+        (f" +{hidden} " if hidden else " ", colours.muted),
+    )
+    note = Text(f" {visible(one_line(row.note, max(width - left.cell_len - 1, 2)))}" if row.note else "", colours.muted)
+    rule = colours.rule * (width - left.cell_len - note.cell_len)
+    return replace(row, text=Text.assemble(left, (rule, colours.border), note))
 
 
 def line(text: str, width: int, colour: str = "") -> Text:
