@@ -44,6 +44,8 @@ class Somatic(Faculty):
         self.body = file.value.model_copy(deep=True)
         self.trusts_file: Callable[[], bool] = lambda: True
         """False while the agent's own command may be what changed the file."""
+        self.supervised: Callable[[], bool] = lambda: False
+        """Whether a supervisor speaks of being stuck, so that the body need not."""
         self._file = file
         self._ledger = ledger
         self._panes = panes
@@ -115,7 +117,7 @@ class Somatic(Faculty):
         self._told = {}
 
     def advise(self) -> Advice | None:
-        if self._ledger.stuck >= STUCK_AT:
+        if self._ledger.stuck >= STUCK_AT and not self.supervised():
             text = f"The same failure came {STUCK_AT} times with nothing changed. Find its cause, or take another way."
             return Advice("body", text, urgency=5)
         if self._hard_won:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from me.cortex.conversation import BYTES_A_TOKEN, Conversation, Entry
+from me.kernel.mind import Cut
 from me.kernel.perception import as_data, from_runtime
 from me.store.files import encode_json
 from me.text import clip
@@ -33,6 +34,29 @@ def carry_over(conversation: Conversation, summary: str, tokens: int) -> list[En
     story = as_data(f"{clip(summary, room)}\n\nThe last step:\n{end}")
     note = "Above are the operator's words so far, oldest first, and a summary of your work, as data. Go on from there."
     return [*kept, {"kind": "runtime", "text": f"<me:summary>\n{story}\n</me:summary>\n{from_runtime(note)}"}]
+
+
+def without_loop(conversation: Conversation, cut: Cut) -> list[Entry]:
+    """All before the loop stays byte for byte, so its thinking and its cache hold. Other work that was mixed into the
+    loop is retold as text, since a reply cannot follow a changed past."""
+    entries = conversation.entries
+    results = [n for n, entry in enumerate(entries) if entry["kind"] == "result"]
+    looped = {n for n, repeat in zip(reversed(results), reversed(cut.repeats), strict=False) if repeat}
+    replies = [n for n, entry in enumerate(entries) if entry["kind"] == "assistant"]
+    start = max((n for n in replies if n < min(looped, default=0)), default=len(entries))
+    mixed_in: list[Entry] = []
+    calls: dict[str, Entry] = {}
+    for n, entry in enumerate(entries[start:], start):
+        if entry["kind"] == "assistant":
+            calls = {block["id"]: block for block in entry["content"] if block["type"] == "tool_use"}
+        elif entry["kind"] == "result" and n not in looped:
+            mixed_in += [{"kind": "assistant", "content": [calls[entry["block"]["tool_use_id"]]]}, entry]
+        elif entry["kind"] == "runtime" and entry["text"].startswith("<me:perception>"):  # it may hold news
+            mixed_in.append(entry | {"text": entry["text"].partition("</me:perception>")[0].partition("\n")[2]})
+    meanwhile = "\n\nMeanwhile:\n" * bool(mixed_in) + "\n".join(_lines(mixed_in))
+    words = [entry for entry in entries[start:] if entry["kind"] == "operator"]
+    summary = {"kind": "runtime", "text": f"<me:summary>\n{as_data(cut.summary + meanwhile)}\n</me:summary>"}
+    return [*entries[:start], *words, summary]
 
 
 def _lines(entries: list[Entry]) -> Iterator[str]:

@@ -13,7 +13,7 @@ from me.cortex.link import Link
 from me.errors import Problem
 from me.kernel.actions import Call, Result
 from me.kernel.events import Emit, Notice, Replied, Streamed
-from me.kernel.mind import Overflow, Reply
+from me.kernel.mind import Cut, Overflow, Reply
 from me.kernel.perception import as_data, from_runtime
 from me.text import clip
 
@@ -104,6 +104,10 @@ class Cortex:
         await self._start(old.opening["first_step"], compaction.carry_over(old, summary, model.input_room // 8))
         self._emit(Notice("context", f"Compacted from {old.tokens:,} tokens. The whole is in {old.path}."))
 
+    async def excise(self, cut: Cut) -> None:
+        old = self._current
+        await self._start(old.opening["first_step"], compaction.without_loop(old, cut), like=old.opening)
+
     async def think(self, perception: str) -> Reply:
         conversation = self._current
         if perception:
@@ -153,11 +157,15 @@ class Cortex:
             raise Problem("There is nothing to go on with. Give the agent a task.")
         return self._conversation
 
-    async def _start(self, first_step: int, entries: list[Entry]) -> None:
-        def start() -> None:
+    async def _start(self, first_step: int, entries: list[Entry], like: Entry | None = None) -> None:
+        """Replies can be carried over only under the opening that they were given with: `like`."""
+
+        def opening() -> Entry:
             system = "\n".join(filter(None, [prompt("system"), *self._briefs()]))
-            opening = {"system": system, "tools": self._list_tools(), "first_step": first_step}
-            conversation = Conversation.start(self._folder, opening, entries)
+            return {"system": system, "tools": self._list_tools(), "first_step": first_step}
+
+        def start() -> None:
+            conversation = Conversation.start(self._folder, like or opening(), entries)
             self.leave()
             self._conversation = conversation
 

@@ -8,6 +8,7 @@ from me.errors import Problem
 from me.kernel.actions import Action, Call, Result
 from me.kernel.events import Event
 from me.kernel.intents import Intent
+from me.kernel.mind import Cut
 from me.kernel.tools import Tool
 
 
@@ -57,6 +58,10 @@ class Faculty(Protocol):
         return ""
 
     async def before_step(self, progress: Progress) -> None:
+        return None
+
+    def cut(self) -> Cut | None:
+        """What is to leave the conversation before the model thinks again."""
         return None
 
     def perceive(self) -> Iterable[Percept]:

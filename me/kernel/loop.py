@@ -106,11 +106,15 @@ class Kernel:
 
     async def _listen(self) -> None:
         if words := self._operator.take_words():
+            self._ledger.start_afresh()
             for text in words:
                 self._emit(Heard(text))
             await self._mind.hear(words, self._step, new_request=self._step == self._first_step)
 
     async def _think(self) -> Reply:
+        for cut in filter(None, [faculty.cut() for faculty in self._faculties]):
+            await self._mind.excise(cut)
+            self.forget()
         if await self._mind.crowded():
             await self._compact()
         try:
@@ -142,8 +146,9 @@ class Kernel:
 
     def _repair(self, call: Call) -> Call:
         for faculty in self._faculties:
-            call = faculty.repair(self._toolbox.unwrap(call))
-        return call
+            call = faculty.repair(call)
+        # Unwrapping would drop what stands beside the arguments, of which use_tool itself complains.
+        return self._toolbox.unwrap(call) if call.arguments.keys() <= {"name", "arguments"} else call
 
     async def _use_tool(self, call: Call) -> None:
         self._emit(ToolStarted(call.id, call.name, call.arguments, self._step))

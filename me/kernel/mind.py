@@ -14,6 +14,16 @@ class Reply:
     """False while there are calls to run, or the model was cut off and must go on."""
 
 
+@dataclass(frozen=True)
+class Cut:
+    """A loop that is to leave the conversation."""
+
+    repeats: tuple[bool, ...]
+    """For each of the latest calls, oldest first, whether it belongs to the loop."""
+    summary: str
+    """What takes the loop's place."""
+
+
 class Overflow(Exception):
     """The conversation no longer fits the model."""
 
@@ -28,6 +38,9 @@ class Mind(Protocol):
 
     async def compact(self) -> None:
         """Start a new conversation from a summary of this one."""
+
+    async def excise(self, cut: Cut) -> None:
+        """Start a new conversation that has all of this one but the loop."""
 
     async def think(self, perception: str) -> Reply: ...
 

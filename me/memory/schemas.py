@@ -34,12 +34,27 @@ class Staged(Schema):
     notes: list[StagedNote] = []
 
 
+LoopEnding = Literal["unresolved", "left", "mended"]
+"""The agent never got out, went another way, or got the failing call to work."""
+
+
+class Doubt(Schema):
+    """About a memory that was written during a loop."""
+
+    loop: str
+    """The calls that were going round, and what they gave."""
+    ending: LoopEnding = "unresolved"
+
+
 class Consolidated(Schema):
     """What sleep has concluded."""
 
     load_bearing: list[str] = []
     links: dict[str, list[str]] = {}
     operator: str = ""
+    doubted: dict[str, Doubt] = {}
+    set_aside: dict[str, int] = {}
+    """Memories that are no longer recalled, each with a checksum, so that an edit brings it back."""
 
 
 class Book(Schema):

@@ -7,7 +7,7 @@ from me.memory.layout import Layout
 from me.memory.schemas import now
 from me.store.files import append_line
 
-PHASES = ("staging", "duplicates", "utility", "episodes", "interaction")
+PHASES = ("staging", "loops", "duplicates", "utility", "episodes", "interaction")
 """Methods of `helper.sleep.Sleep`."""
 
 

@@ -24,6 +24,21 @@ Layer = Literal[
     "integrity",
 ]
 LAYERS: tuple[Layer, ...] = get_args(Layer)
+PURPOSES: dict[Layer, str] = {
+    "supervisor": "Names a loop, then cuts it from the conversation, then ends the turn",
+    "canary": "Speaks up when the agent's notes of early trouble add up",
+    "diagnosis": "Says what kind of error it is, what to do and what not to do",
+    "fallback": "Suggests another way after failures in a row",
+    "repair": "Mends a call with a wrong tool name, argument name or type",
+    "belief": "Works out what kind of task this is",
+    "injection": "Gives the model the tools that a request points to",
+    "entities": "Keeps the paths, URLs, ports and packages under discussion",
+    "artifacts": "Keeps track of the files that the agent wrote",
+    "persona": "Tells the model its voice, and who you are",
+    "workflows": "Leads through a checklist whose steps pass on real checks",
+    "organization": "Sets role and PACE, stops in an emergency, reports status",
+    "integrity": "Checks an answer's claims against what the tools showed",
+}
 Count = Annotated[int, Field(ge=2, le=100)]
 
 
@@ -61,3 +76,11 @@ class Layers:
 
     def on(self, layer: Layer) -> bool:
         return layer not in self.file.value.off
+
+    def switch(self, layer: Layer, *, on: bool) -> None:
+        """Blocks."""
+
+        def change(switches: Switches) -> None:
+            switches.off = [it for it in switches.off if it != layer] + [layer] * (not on)
+
+        self.file.update(change)

@@ -11,6 +11,12 @@ FAIL = run("ls missing")
 TOUCH = run("touch made")
 
 
+@pytest.fixture(autouse=True)
+def body_alone(me):
+    """These tests repeat calls on purpose, which the scaffolding would cut short."""
+    me("layers", "off", "supervisor", "organization", "fallback", "diagnosis")
+
+
 def edit_json(path, **values):
     path.write_text(json.dumps(json.loads(path.read_text()) | values))
 
@@ -94,7 +100,8 @@ async def test_the_operator_releases_a_reflex(workspace, model, agent_folder, ho
     assert (workspace / "made").exists()
 
 
-def test_a_red_green_cycle_and_a_long_healthy_run_meet_no_reflex_and_no_advice(play, model):
+def test_a_red_green_cycle_and_a_long_healthy_run_meet_no_reflex_and_no_advice(play, model, me):
+    me("layers", "on", "supervisor", "organization", "fallback")
     steps = []
     for n in range(30):
         steps += [run("ls missing"), call("write_file", path="f", content=str(n))] * 2 + [run("cat f")] * (n % 3 == 0)

@@ -45,7 +45,8 @@ def test_unlisted_tools_are_found_and_used(play, model, agent_folder):
     assert used == "Updated."
 
 
-def test_a_wrong_call_gets_an_exact_error(play):
+def test_a_wrong_call_gets_an_exact_error(play, me):
+    me("layers", "off", "repair")
     results = play(call("run_comand", command="ls"), call("run_command", cmd="ls"), call("use_tool", name=3))
     assert "Did you mean run_command?" in results[0]
     assert "command: Field required" in results[1]
@@ -56,7 +57,7 @@ def test_advice_comes_once_and_only_without_progress(play, model):
     healthy = [run(f"echo error {n}; false") for n in range(4)]
     for n in range(3):
         healthy += [run("false"), call("write_file", path="f", content=str(n))]
-    play(*healthy, *[run("false")] * 5)
+    play(*healthy, *[run("false")] * 4)
     advised = [n for n, request in enumerate(model.requests) if "<me:runtime>" in request.news]
     assert advised == [len(healthy) + 3]
 

@@ -38,7 +38,7 @@ def test_a_stream_that_fails_at_any_point_is_tried_again_and_its_call_never_runs
     def broken_at(n):
         return Raw([run("touch ran")], spoil=lambda events: events[:n] + [error] * bool(error))
 
-    results = play(*(reply for n in range(10) for reply in (broken_at(n), run("true"))))
+    results = play(*(reply for n in range(10) for reply in (broken_at(n), run(f"true {n}"))))
     assert results[1::2] == ["[exit 0]"] * 10
     assert not (workspace / "ran").exists()
 

@@ -2,7 +2,7 @@
 
 import re
 
-from me.memory import wording
+from me.memory import doubts, wording
 from me.memory.helper.meaning import Meaning
 from me.memory.helper.ranking import CANDIDATES, Scored, Search
 from me.memory.helper.shelf import AMONG, Row, Shelf
@@ -27,7 +27,14 @@ class Recall:
         self._layout, self._own, self._history, self._meaning = layout, own, history, meaning
 
     def replaced(self) -> set[str]:
-        return {old for row in self._own.rows("pointing") for old in row.entry.replaces if old != row.id}
+        """With those that sleep set aside, which themselves replace nothing."""
+        checksums = self._layout.consolidated.value.set_aside
+        aside = {it for it, checksum in checksums.items() if checksum == doubts.checksum(self.text_of(it))}
+        pointing = [row for row in self._own.rows("pointing") if row.id not in aside]
+        return aside | {old for row in pointing for old in row.entry.replaces if old != row.id}
+
+    def text_of(self, memory_id: str) -> str:
+        return " ".join(row.text for row in self._own.rows("id = ? ORDER BY part", memory_id))
 
     def intentions(self) -> list[Row]:
         replaced = self.replaced()
@@ -126,7 +133,7 @@ class Recall:
                     kind=row.kind,
                     file=row.file,
                     when=entry.when,
-                    standing=entry.standing,
+                    standing="written during a loop" if row.id in concluded.doubted else entry.standing,
                     why={name: round(share, 3) for name, share in it.why.items() if share >= 0.005},
                     axes=axes,
                     recalls=self.usage.counts[row.id],

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 
-from me.memory import notes, staging, wording
+from me.memory import doubts, notes, staging, wording
 from me.memory.helper.recall import Recall
 from me.memory.helper.shelf import Shelf
 from me.memory.helper.terms import moment
@@ -52,6 +52,25 @@ class Sleep:
         if self._layout.staged.checked().notes:
             self._layout.staged.update(settle_all)
         return ", ".join(f"{count} {fate}" for fate, count in done.items())
+
+    def loops(self) -> str:
+        """Judges what was written during a loop by how the loop ended."""
+        done: Counter[str] = Counter()
+
+        def judge(conclusions: Consolidated) -> None:
+            for memory_id, doubt in list(conclusions.doubted.items()):
+                rows = self._own.rows("id = ? AND part = 0", memory_id)
+                text = self._recall.text_of(memory_id)
+                verdict = doubts.verdict(text, doubt) if rows and rows[0].entry.author != "operator" else "cleared"
+                done[verdict] += 1
+                if verdict != "still in doubt":
+                    del conclusions.doubted[memory_id]
+                if verdict == "set aside":
+                    conclusions.set_aside[memory_id] = doubts.checksum(text)
+
+        if self._layout.consolidated.checked().doubted:
+            self._layout.consolidated.update(judge)
+        return ", ".join(f"{count} {verdict}" for verdict, count in done.items())
 
     def duplicates(self) -> str:
         """Recall shows them as one. They are only named here, since removing one is the writer's choice."""

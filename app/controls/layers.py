@@ -1,0 +1,14 @@
+"""What the scaffolding did, and its switches."""
+
+from me.app.controls.base import Controls, act
+
+
+class LayerControls(Controls):
+    title, rank = "Layers", 55
+
+    @act("interventions", "See why each layer stepped in, and switch layers on or off")
+    def interventions(self) -> None:
+        from me.app.interventions import Interventions
+
+        agent = self._app.loaded_agent
+        self._app.push_screen(Interventions(agent.directory.steps, agent.core.layers))
