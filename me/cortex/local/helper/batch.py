@@ -15,6 +15,7 @@ from me.cortex.local.helper.job import Job
 
 WORTH_SHARING = 16
 """Tokens that another sequence must be ahead by."""
+SHORT_PROMPT = 64
 CANDIDATES = 40
 RECENT_STEPS = 128
 
@@ -70,7 +71,7 @@ class Batch:
         return True
 
     def step(self) -> None:
-        for lane in [lane for lane, job in self.running.items() if job.dropped()]:
+        for lane in [lane for lane, job in self.running.items() if job.abandoned]:
             self._leave(lane)
         try:
             if self.running:
@@ -96,14 +97,15 @@ class Batch:
                 self._leave(lane).outcome.set_result(generated)
 
     def _pieces(self) -> Iterator[Piece]:
-        """A token for each answer under way, and prompts in the room that is left, oldest first."""
+        """A token for each answer under way, and prompts in the room that is left: short ones, then the oldest."""
         room = self._engine.step_tokens
         for lane, job in self.running.items():
             if job.output:
                 room -= 1
                 yield Piece(lane.sequence, len(lane.tokens), job.output[-1:], True)
         being_read: list[list[int]] = []
-        for lane, job in self.running.items():
+        queue = sorted(self.running.items(), key=lambda it: len(it[1].prompt) - len(it[0].tokens) > SHORT_PROMPT)
+        for lane, job in queue:
             if job.output or not room:
                 continue
             self._borrow(lane, job)

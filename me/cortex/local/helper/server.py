@@ -4,6 +4,7 @@ import queue
 import select
 import socket
 from collections import deque
+from concurrent import futures
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ from me.store.helper_server import HelperServer
 if TYPE_CHECKING:
     from me.cortex.local.helper.batch import Batch
 
+HANG_UP_SECONDS = 0.1
 Version = tuple[Path, int]
 """A model's file, and when it last changed."""
 
@@ -31,10 +33,15 @@ class Server(HelperServer):
 
     def answer(self, request: list[Any], connection: socket.socket) -> object:
         check_gguf(model := Path(request[0]))
+        job = Job(Request(**request[1]))
+        self._arrivals.put(((model, model.stat().st_mtime_ns), job))
         hang_up = select.poll()
         hang_up.register(connection, select.POLLIN)
-        job = Job(Request(**request[1]), abandoned=lambda: bool(hang_up.poll(0)))
-        self._arrivals.put(((model, model.stat().st_mtime_ns), job))
+        # Watched from here, so that the process ends with its last user even if the model hangs.
+        while not futures.wait([job.outcome], HANG_UP_SECONDS).done:
+            if hang_up.poll(0):
+                job.abandoned = True
+                return None
         return job.outcome.result()
 
     def work(self) -> None:
@@ -51,7 +58,7 @@ class Server(HelperServer):
         while self._waiting:
             version, job = self._waiting[0]
             try:
-                if not job.dropped() and not ((batch := self._batch_for(version)) and batch.join(job)):
+                if not job.abandoned and not ((batch := self._batch_for(version)) and batch.join(job)):
                     return
             except Exception as error:
                 job.outcome.set_exception(error)
