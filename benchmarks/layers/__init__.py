@@ -1,0 +1,1 @@
+"""What each layer changes. A file here that defines `SCENARIOS` is found and run."""
