@@ -90,8 +90,8 @@ class Ledger:
             return before.fingerprint if before and (before.failed or before.repeats) else asked
         if result.diff:
             return asked
-        if result.summary == "pane busy":  # the screen that comes with it is another command's
-            return hash(result.summary)
+        if result.summary in ("pane busy", "idle"):  # the screen that comes with these is other commands' doing
+            return hash(result.text.partition("\n")[0])
         # Where little or nothing is printed, the call tells one outcome from another.
         is_silent = result.text == f"[{result.summary}]"
         return hash(call.gist * (not result.failed or is_silent) + VOLATILE.sub("", result.text))

@@ -36,6 +36,9 @@ class Pacing(Faculty):
             return "contingent"
         return "alternate" if self._failures >= limits.alternate else "primary"
 
+    async def live(self) -> None:
+        self._emit(self._shown)
+
     async def before_step(self, progress: Progress) -> None:
         if self._operator.has_words:
             return

@@ -41,9 +41,6 @@ class Episode:
     since: list[Outcome] = field(default_factory=list)
     """What was done after the loop's last round."""
 
-    def holds(self, outcome: Outcome) -> bool:
-        return any(it.outcome.fingerprint == outcome.fingerprint for it in self.loop.treads)
-
     def mended_by(self, outcome: Outcome) -> bool:
         failing = {it.outcome.asked for it in self.loop.treads if it.outcome.failed}
         return not outcome.failed and outcome.asked in failing
@@ -118,7 +115,7 @@ class Supervisor(Faculty):
 
     def _start_afresh(self) -> None:
         self._wipe_the_count()
-        self._episode = self._advice = None
+        self._episode = self._advice = self._cut = None
         self._lessons.give_up()
 
     def _wipe_the_count(self) -> None:
@@ -138,7 +135,7 @@ class Supervisor(Faculty):
             self._follow_episode(episode, outcome)
 
     def _follow_episode(self, episode: Episode, outcome: Outcome) -> None:
-        if episode.holds(outcome) and not outcome.advanced:
+        if outcome.fingerprint in episode.loop.results and not outcome.advanced:
             episode.since.clear()
             self._relapsed |= episode.tier == CUT and outcome.failed
         elif not self._trail.treads[-1].repeat or episode.mended_by(outcome):
@@ -161,15 +158,14 @@ class Supervisor(Faculty):
         episode = self._episode = self._episode or Episode(loop)
         episode.loop, episode.tier = loop, episode.tier + 1
         self._lessons.suspect(loop)
-        results = {it.outcome.fingerprint for it in loop.treads}
         if episode.tier == NAMED:
             text = f"Dead end: {loop.headline}. {self._ways_out(loop)}"
             self._advice = Advice("supervisor", self._situation.censor(text), 7, loop.evidence)
-        elif episode.tier == HALTED or results <= self._cut_before:
+        elif episode.tier == HALTED or loop.results <= self._cut_before:
             raise self._halt(episode, "neither a warning nor cutting it from the conversation ended the loop")
         else:
-            self._cut_before |= results
-            repeats = tuple(it.repeat and it.outcome.fingerprint in results for it in self._trail.treads)
+            self._cut_before |= loop.results
+            repeats = self._trail.take_out(loop)
             self._cut = Cut(repeats, self._situation.censor(f"A loop was here: {loop.headline}.\n{loop.evidence}"))
             text = f"The loop was cut from the conversation: {loop.headline}. Going back to it ends your turn."
             self._advice = Advice(

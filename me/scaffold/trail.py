@@ -18,6 +18,7 @@ CALLS_A_STALL = 4
 WINDOW, FAILURE_WINDOW, KEPT = 60, 30, 400
 STILL_IN_MIND = 4
 MOST_NAMED = 4
+SOME_AT_WORK = re.compile(r"(\d+) of (?!\1 )")
 SLEEPS = re.compile(r"\bsleep\s+[\d.]")
 PROBES = re.compile(r"\b(?:tail|ps|pgrep|jobs|curl|wc|test -\w|kill -0)\b|\.(?:log|out)\b")
 
@@ -30,6 +31,8 @@ def waits_on_purpose(outcome: Outcome, result: Result, job_alive: bool) -> bool:
     if call.name == "run_command":
         command = str(call.arguments.get("command"))
         return bool(SLEEPS.search(command) or (job_alive and PROBES.search(command)))
+    if call.name == "wait_for_children":
+        return bool(SOME_AT_WORK.match(result.summary))
     return call.name == "read_output" and (result.summary == "running" or (result.summary == "idle" and job_alive))
 
 
@@ -56,6 +59,10 @@ class Loop:
     """One for each different call in it."""
 
     @property
+    def results(self) -> set[int]:
+        return {it.outcome.fingerprint for it in self.treads}
+
+    @property
     def headline(self) -> str:
         calls = ", ".join(f"`{one_line(it.outcome.call.gist, 70)}`" for it in self.treads[:MOST_NAMED])
         calls += f" and {len(self.treads) - MOST_NAMED} more" * (len(self.treads) > MOST_NAMED)
@@ -77,7 +84,7 @@ class Trail:
 
     def __init__(self) -> None:
         self.treads: deque[Tread] = deque(maxlen=KEPT)
-        self._count = 0
+        self._count = self._cut_at = 0
         self._last_seen: dict[Mark, int] = {}
         self._first: dict[Mark, Tread] = {}
         self._rut: defaultdict[Mark, int] = defaultdict(int)
@@ -105,6 +112,11 @@ class Trail:
         for mark, seen in list(self._last_seen.items()):
             if self._count - seen >= STILL_IN_MIND and mark not in self._rut:
                 del self._last_seen[mark], self._first[mark]
+
+    def take_out(self, loop: Loop) -> tuple[bool, ...]:
+        """For each call since the last cut, whether it only repeated the loop."""
+        uncut, self._cut_at = self._count - self._cut_at, self._count
+        return tuple(it.repeat and it.outcome.fingerprint in loop.results for it in self.treads)[-uncut:]
 
     def calm(self) -> None:
         self._rut.clear()
