@@ -7,6 +7,8 @@ from textual._context import visible_screen_stack
 from me.app.cockpit import Cockpit
 from me.limbs.shell import Phase
 from me.options import Options
+from me.themes.catalogue import built_in
+from me.themes.palette import DEFAULT, put_in_force
 from tests.support.agents import until
 
 
@@ -54,6 +56,9 @@ class Seat:
 @asynccontextmanager
 async def seated(workspace, size=(160, 45), mode="default", loaded=True, options=None, prompt="", **more):
     app = Cockpit(options or Options(workspace, mode=mode, **more), prompt)
-    async with app.lifetime, app.run_test(size=size) as pilot:
-        await until(lambda: app.agent or not loaded)
-        yield Seat(app, pilot)
+    try:
+        async with app.lifetime, app.run_test(size=size) as pilot:
+            await until(lambda: app.agent or not loaded)
+            yield Seat(app, pilot)
+    finally:
+        put_in_force(built_in(DEFAULT))
