@@ -15,7 +15,7 @@ def filled(app: Cockpit, introduce=Cockpit.introduce) -> None:
     for step in range(1, STEPS + 1):
         app.transcript.show(Replied(REPLY.format(step), ""))
         app.transcript.show(ToolStarted(f"call-{step}", "run_command", {"command": "make test"}, step))
-        app.transcript.show(ToolFinished(f"call-{step}", "run_command", "ok", "exit 0", False, 0.1))
+        app.transcript.show(ToolFinished(f"call-{step}", "ok", False, "exit 0"))
 
 
 if __name__ == "__main__":

@@ -76,12 +76,12 @@ class Arrangement:
         if stacked:
             x, sidebar_x = (side, 0) if shown[0] == "sidebar" else (0, size.width - side)
             regions: dict[Panel, Region] = {"sidebar": Region(sidebar_x, 0, side, size.height)}
-            y, heights = 0, self._shares(mains, shut, size.height, stacked, now.asking)
+            y, heights = 0, self._shares(mains, shut, size.height, stacked, now)
             for panel in mains if self.stacked else sorted(mains, reverse=True):
                 regions[panel] = Region(x, y, size.width - side, heights[panel])
                 y += heights[panel]
         else:
-            x, regions, widths = 0, {}, self._shares(mains, shut, size.width - side, stacked, now.asking)
+            x, regions, widths = 0, {}, self._shares(mains, shut, size.width - side, stacked, now)
             for panel in shown:
                 regions[panel] = Region(x, 0, widths.get(panel, side), size.height)
                 x = regions[panel].right
@@ -136,15 +136,18 @@ class Arrangement:
     def _sidebar_width(self, width: int) -> int:
         return min(self.sidebar_width, max(width - BESIDE_THE_SIDEBAR, width // 2 if width < 80 else 0))
 
-    def _shares(self, mains: list[Panel], shut: set[Panel], room: int, stacked: bool, asking: bool) -> dict[Panel, int]:
+    def _shares(
+        self, mains: list[Panel], shut: set[Panel], room: int, stacked: bool, now: Situation
+    ) -> dict[Panel, int]:
         if "terminal" not in mains or "terminal" in shut:
             talk = room - ("terminal" in mains)
         elif "conversation" in shut:
             talk = 1
         elif stacked:
             talk = min(round(room * self.height_share / 100), room - LEAST_TERMINAL_HEIGHT)
-            talk = max(talk, QUESTION_HEIGHT if asking else LEAST_CONVERSATION_HEIGHT)
-            talk = talk if room - talk >= LEAST_TERMINAL_HEIGHT else room
+            talk = max(talk, QUESTION_HEIGHT if now.asking and not now.holding else LEAST_CONVERSATION_HEIGHT)
+            if room - talk < LEAST_TERMINAL_HEIGHT:
+                talk = max(room - LEAST_TERMINAL_HEIGHT, room // 2) if "terminal" in now.needed else room
         else:
             talk = clamp(round(room * self.width_share / 100), LEAST_WIDTH, room - LEAST_WIDTH)
         return {"conversation": talk, "terminal": room - talk}

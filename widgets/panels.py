@@ -119,7 +119,7 @@ class Panels(Widget):
             self._planned = plan
             for panel, box in self.boxes.items():
                 box.display = panel in plan.open  # which also keeps tab away from it
-            self.refresh(layout=True)
+                box.refresh(layout=True)  # Textual forgets an arrangement only at a child's word
 
     def on_click(self, event: events.Click) -> None:
         at = event.screen_offset - self.region.offset

@@ -27,7 +27,7 @@ def test_whatever_is_done_the_panels_fill_the_window_and_what_is_needed_shows():
         regions = [*plan.open.values(), *plan.rails.values()]
         assert sum(it.area for it in regions) == size.area and all(it in size.region for it in regions)
         assert not any(one.overlaps(other) for one, other in itertools.combinations(regions, 2))
-        assert focus in plan.open and ("conversation" in plan.open or not asking or now.holding), (layout, size, now)
+        assert now.needed <= plan.open.keys() or (now.holding and "terminal" in plan.open), (layout, size, now)
         layout = chance.choice(
             [
                 layout.moved(focus, chance.choice(SIDES), plan),

@@ -1,5 +1,7 @@
 import json
 
+from textual import events
+
 from me.app.actions import ACTS, GROUPS
 from me.kernel.events import Asked, Choice
 from tests.support.cockpit import seated
@@ -8,9 +10,10 @@ from tests.support.snapshots import matches_snapshot
 
 
 async def drag(seat, start, end):
-    await seat.pilot.mouse_down(offset=start)
-    await seat.pilot.hover(offset=end)
-    await seat.pilot.mouse_up(offset=end)
+    """Through the app, as from a terminal; the pilot's own mouse goes round it."""
+    for kind, (x, y) in ((events.MouseDown, start), (events.MouseMove, end), (events.MouseUp, end)):
+        seat.app.post_message(kind(None, x, y, 0, 0, 1, False, False, False))
+        await seat.pilot.pause()
 
 
 async def test_panels_are_arranged_by_mouse_and_key_and_stay_so(workspace, model, home):
@@ -111,7 +114,7 @@ async def test_the_scrollback_is_searched_and_copied(workspace, model):
 
 async def test_a_newcomer_finds_all_on_the_screen(workspace, model, home):
     (workspace / "a.py").write_text("x = 1\n")
-    model.will(call("write_file", path="b.py", content="y\n"), run("rm a.py"))
+    model.will(call("write_file", path="b.py", content="y\n"), run("rm a.py", decision="Stale."))
     async with seated(workspace, size=(80, 24)) as seat:
 
         async def follow(hint, key):

@@ -51,7 +51,10 @@ async def test_a_theme_is_previewed_dropped_chosen_and_there_at_the_next_launch(
 
 async def test_all_words_on_a_working_screen_are_readable_in_every_theme(workspace, model):
     (workspace / "a.py").write_text("x = 1\n")
-    model.will(run("printf '\\e[31mred \\e[34mblue \\e[90mgrey \\e[37;44mbar\\e[0m\\n'; false"), run("rm a.py"))
+    model.will(
+        run("printf '\\e[31mred \\e[34mblue \\e[90mgrey \\e[37;44mbar\\e[0m\\n'; false"),
+        run("rm a.py", decision="Stale."),
+    )
     async with seated(workspace, size=(140, 30)) as seat:
         await seat.say("Go.")
         await seat.see("type its key")
