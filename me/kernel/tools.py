@@ -12,6 +12,8 @@ from pydantic_core import core_schema
 from me.errors import Problem
 from me.kernel.actions import Action, Result
 
+BUILT_IN = "built in"
+
 
 class LeanSchema(GenerateJsonSchema):
     """Leaves out titles and nulls, which cost tokens in every request and tell the model nothing."""
@@ -28,6 +30,8 @@ class LeanSchema(GenerateJsonSchema):
 
 class Tool:
     """A core tool is listed in every request; the others are reached through `find_tools` and `use_tool`."""
+
+    source = BUILT_IN
 
     def __init__(self, function: Callable[..., Awaitable[Action | Result]], *, core: bool = False) -> None:
         self.name = function.__name__
@@ -57,3 +61,22 @@ class Tool:
             takes = ", ".join(self._arguments.model_fields) or "no arguments"
             raise Problem(f"Not run. {faults}. {self.name} takes {takes}.") from None
         return await self._function(**vars(valid))
+
+
+class AddedTool(Tool):
+    """One that comes with its schema, from a file or a server. It never takes a built-in tool's name."""
+
+    def __init__(
+        self,
+        name: str,
+        description: str,
+        input_schema: Mapping[str, Any],
+        source: str,
+        plan: Callable[[dict[str, Any]], Awaitable[Action | Result]],
+    ) -> None:
+        self.name, self.description, self.source, self.core = name, description, source, False
+        self.schema = {"name": name, "description": description, "input_schema": input_schema}
+        self._function = plan
+
+    async def __call__(self, arguments: Mapping[str, Any]) -> Action | Result:
+        return await self._function(dict(arguments))
