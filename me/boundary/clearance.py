@@ -7,9 +7,11 @@ from pathlib import Path
 from me.boundary.approvals import Approvals
 from me.boundary.assessment import Assessment
 from me.boundary.assessor import Assessor
-from me.boundary.confinement import Confinement
+from me.boundary.confinement import UNCONFINED, Confinement
+from me.boundary.sandbox import build_policy
 from me.errors import Problem
 from me.kernel.faculty import Refused
+from me.limbs.launch import HOOKS
 from me.options import Mode
 
 
@@ -66,6 +68,15 @@ class Clearance:
 
     def confine(self, argv: Sequence[str]) -> list[str]:
         return self._confinement.sandbox.wrap(argv, self._confinement.policy, self._assessor.workspace)
+
+    def widened(self, argv: Sequence[str], grants: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+        """The command line and the environment for what the gate has passed with these grants."""
+        policy = self._confinement.policy
+        if extra := sorted(set(grants) - {UNCONFINED, *policy.grants}):
+            places = policy.workspace, policy.home, policy.me_home
+            policy = build_policy(*places, os.environ, policy.read_only, [*policy.grants, *extra], [HOOKS])
+        command = argv if UNCONFINED in grants else self._confinement.sandbox.wrap(argv, policy, policy.workspace)
+        return list(command), self._confinement.environment(policy)
 
     def _require(self, assessment: Assessment) -> None:
         if reasons := self._approvals.unsettled(assessment.reasons):

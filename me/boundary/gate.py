@@ -14,6 +14,7 @@ from me.boundary.approvals import Approvals
 from me.boundary.assessment import Assessment, git_config_grant, grants_for, only_sets_git_config
 from me.boundary.assessor import Assessor
 from me.boundary.checkpoints import Checkpoints
+from me.boundary.code import RunsCode
 from me.boundary.confinement import Confinement
 from me.boundary.decisions import Decisions
 from me.boundary.judge.verdict import Finding, Tier, Verdict
@@ -101,6 +102,8 @@ class Gate(Faculty):
 
     async def before_tool(self, call: Call, action: Action) -> Action:
         match action.effect:
+            case RunsCode():
+                await self._code(action.effect)
             case RunsCommand():
                 return await self._command(action, action.effect)
             case TypesInput():
@@ -129,6 +132,14 @@ class Gate(Faculty):
         with ExitStack() as turn:
             await asyncio.to_thread(turn.enter_context, folder_lock(folder))
             return await write.perform()
+
+    async def _code(self, effect: RunsCode) -> None:
+        def assess() -> Assessment:
+            place = self._assessor.place(self._assessor.workspace, os.environ)
+            return self._assessor.command(effect.command, place, insists=False)
+
+        assessment = await self._clear(effect, assess, Asked("", effect.title, (), effect.code))
+        effect.grants[:] = assessment.grants
 
     async def _command(self, action: Action, effect: RunsCommand) -> Action:
         pane, command = self._panes.use(effect.pane), effect.command

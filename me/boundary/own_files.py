@@ -1,6 +1,5 @@
 """What the agent may write in its own directory. It may tighten its limits; only the operator loosens them."""
 
-import ast
 import re
 from collections.abc import Callable
 from fnmatch import fnmatchcase
@@ -12,6 +11,7 @@ from me.kernel.actions import WritesFile
 from me.kernel.faculty import Refused
 from me.store.body_schemas import Focus, WorkingSet
 from me.store.document import Schema, parse
+from me.store.tool_manifest import ToolManifest
 from me.text import FRONT_MATTER
 
 Check = Callable[[WritesFile], object]
@@ -39,11 +39,8 @@ def _skill(write: WritesFile) -> None:
         raise Problem(f"{write.path}, line 1: a skill opens with front matter that has a name and a description.")
 
 
-def _python(write: WritesFile) -> None:
-    try:
-        ast.parse(write.content)
-    except (SyntaxError, ValueError) as error:
-        raise Problem(f"{write.path}: {error}.") from None
+def _anything(write: WritesFile) -> None:
+    """A tool is checked by the faculty that reads it, and judged at each call."""
 
 
 WRITABLE: dict[str, Check] = {
@@ -55,9 +52,10 @@ WRITABLE: dict[str, Check] = {
     "perception/focus.json": _fits(Focus),
     "unconscious/pipelines/*.json": _fits(Schema),
     "memory/*.md": _note,
-    "tools/*.py": _python,
+    "tool_manifest.json": _fits(ToolManifest),
+    "tools/*.py": _anything,
     "skills/*/SKILL.md": _skill,
-    "skills/*/*": lambda write: None,
+    "skills/*/*": _anything,
 }
 
 

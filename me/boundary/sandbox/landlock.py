@@ -20,6 +20,11 @@ def script(name: str) -> list[str]:
     return [os.path.realpath(sys.executable), "-I", "-S", str(Path(__file__).with_name(name))]
 
 
+def tethered(argv: Sequence[str]) -> list[str]:
+    """The command that runs `argv` for no longer than this process lives. SIGTERM ends it with all that it started."""
+    return [*script("tether.py"), str(os.getpid()), *argv]
+
+
 def temp_variables(policy: Policy) -> dict[str, str]:
     """zsh puts its heredocs at TMPPREFIX."""
     return {"TMPDIR": str(policy.scratch), "TMPPREFIX": str(policy.scratch / "zsh")}

@@ -1,0 +1,120 @@
+"""Which servers are named, by whom, and how each is reached."""
+
+import hashlib
+import json
+import re
+import shlex
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field
+
+from me.errors import Problem
+from me.store.document import Document, Schema
+
+Source = Literal["user", "agent", "workspace"]
+FILE = "mcp_registry.json"
+NAME = re.compile(r"(?!.*__)[A-Za-z0-9][\w.-]{0,47}", re.ASCII)
+VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+WORKSPACE = "WORKSPACE"
+MOST_SERVERS = 200
+
+
+class Spec(Schema):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    command: str = ""
+    args: list[str] = []
+    env: dict[str, str] = {}
+    cwd: str = ""
+    url: str = ""
+    headers: dict[str, str] = {}
+    type: str = ""
+    timeout_seconds: Annotated[float, Field(gt=0, le=3_600)] = 120
+
+
+class Registry(Schema):
+    """In the form of a project's `.mcp.json`."""
+
+    mcpServers: Annotated[dict[str, Spec], Field(max_length=MOST_SERVERS)] = {}
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    spec: Spec
+    source: Source
+    workspace: Path
+
+    @property
+    def target(self) -> str:
+        return self.spec.url or shlex.join([self.spec.command, *self.spec.args])
+
+    @property
+    def exactly(self) -> str:
+        """All that an approval covers."""
+        spec = self.spec
+        more = [f"env {name}={value!r}" for name, value in spec.env.items()]
+        more += [f"header {name}: {value!r}" for name, value in spec.headers.items()]
+        return "\n".join([self.target, *more, *([f"in {spec.cwd}"] if spec.cwd else [])])
+
+    @property
+    def variables(self) -> list[str]:
+        """Those of the operator's that it is given."""
+        return sorted({found[1] for found in VARIABLE.finditer(self.spec.model_dump_json())} - {WORKSPACE})
+
+    @cached_property
+    def id(self) -> str:
+        """It changes with the command, so that no approval passes to another server of the same name."""
+        what = [self.source, self.spec.model_dump(include=Spec.model_fields.keys() - {"timeout_seconds"})]
+        return f"{self.name}@{hashlib.sha256(json.dumps(what, sort_keys=True).encode()).hexdigest()[:20]}"
+
+    @property
+    def start_rule(self) -> str:
+        return f"mcp.start:{self.id}"
+
+    @property
+    def confined(self) -> bool:
+        """The agent could rewrite the program that an approved command names, so it gets no more than the agent."""
+        return self.source != "user" and not self.spec.url
+
+    def check(self) -> None:
+        spec = self.spec
+        if not NAME.fullmatch(self.name):
+            raise Problem(f"{self.name[:60]!r} cannot name a server. Use up to 48 letters, digits, dots and dashes.")
+        if bool(spec.command) == bool(spec.url):
+            raise Problem(f"The server {self.name} needs either a command or a url.")
+        if spec.url and not spec.url.startswith(("http://", "https://", "${")):
+            raise Problem(f"The url of {self.name} must start with https:// or http://.")
+        if spec.env if spec.url else spec.headers:
+            raise Problem(f"For {self.name}: env goes with a command, and headers with a url.")
+
+
+class Registries:
+    def __init__(self, me_home: Path, agent: Path | None, workspace: Path) -> None:
+        self.workspace = workspace
+        folders: dict[Source, Path | None] = {"user": me_home, "agent": agent}
+        self.files = {source: Document(folder / FILE, Registry) for source, folder in folders.items() if folder}
+        self.files["workspace"] = Document(workspace / ".mcp.json", Registry)
+        self._read: list[Registry] = []
+        self._entries: dict[str, Entry] = {}
+
+    def entries(self) -> dict[str, Entry]:
+        """The same dictionary until a file changes. Neither the agent nor a project can take a name of the user's."""
+        read = [file.value for file in self.files.values()]
+        if list(map(id, read)) != list(map(id, self._read)):
+            self._read, self._entries = read, {}
+            for source, registry in zip(self.files, read, strict=True):
+                for name, spec in registry.mcpServers.items():
+                    self._entries.setdefault(name, Entry(name, spec, source, self.workspace))
+        return self._entries
+
+    def add(self, entry: Entry) -> None:
+        """Blocks."""
+        self.files[entry.source].update(lambda it: it.mcpServers.update({entry.name: entry.spec}))
+
+    def remove(self, entry: Entry) -> None:
+        """Blocks."""
+        self.files[entry.source].update(lambda it: it.mcpServers.pop(entry.name, None))

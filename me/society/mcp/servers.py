@@ -1,0 +1,121 @@
+"""Every named server, and which of them may run."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypedDict
+
+from me.errors import Problem
+from me.kernel.actions import Reaches
+from me.society.mcp.launch import Launcher
+from me.society.mcp.registry import Entry, Registries
+from me.society.mcp.server import Server
+from me.text import one_line
+
+UNAPPROVED, SET_ASIDE = "not approved", "set aside"
+
+
+class Row(TypedDict):
+    name: str
+    source: str
+    target: str
+    state: str
+    tools: list[str] | None
+    problem: str
+
+
+class Servers:
+    def __init__(self, registries: Registries, launcher: Launcher) -> None:
+        self.registries, self.launcher = registries, launcher
+        self.approved_once: set[str] = set()
+        self.set_aside: set[str] = set()
+        """Both hold ids, until me-tui quits."""
+        self.usable: dict[str, Server] = {}
+        self.listeners: list[Callable[[], None]] = []
+        self._turn = asyncio.Lock()
+
+    def entry(self, name: str) -> Entry:
+        if name not in (entries := self.registries.entries()):
+            raise Problem(
+                f"There is no MCP server named {one_line(name)!r}. There are: {', '.join(entries) or 'none'}."
+            )
+        return entries[name]
+
+    def server(self, name: str) -> Server:
+        entry = self.entry(name)
+        if name not in self.usable:
+            raise Problem(f"The server {name} is {self.state(entry)}. register_mcp with its name alone starts it.")
+        return self.usable[name]
+
+    def approved(self, entry: Entry) -> bool:
+        if entry.source == "user" or entry.id in self.approved_once:
+            return True
+        return entry.start_rule in self.launcher.confinement.permissions.value.rules
+
+    def start_effect(self, entry: Entry) -> Reaches:
+        """What the operator is asked, wherever they approve."""
+        self.launcher.check(entry)
+        who = "The project's .mcp.json" if entry.source == "workspace" else "The agent"
+        where = "in the sandbox" if self.launcher.confinement.sandboxed else "with no sandbox"
+        how = "is sent what the agent passes it" if entry.spec.url else f"runs {where}"
+        given = f" It is given your {', '.join(entry.variables)}." if entry.variables else ""
+        reason = f"{who} names this server, which {how}.{given}"
+        return Reaches(f"Start the MCP server {entry.name}?", entry.exactly, entry.start_rule, reason)
+
+    def approve_for_good(self, entry: Entry) -> None:
+        """Blocks."""
+        self.launcher.confinement.permissions.update(lambda it: it.rules.extend({entry.start_rule} - set(it.rules)))
+
+    def state(self, entry: Entry) -> str:
+        if server := self.usable.get(entry.name):
+            return server.state
+        return SET_ASIDE if entry.id in self.set_aside else UNAPPROVED
+
+    def rows(self) -> list[Row]:
+        mask, rows = self.launcher.masker.mask, []
+        for name, entry in self.registries.entries().items():
+            self.launcher.learn_secrets(entry)
+            server = self.usable.get(name)
+            tools = [it.name for it in server.offers] if server and server.offers is not None else None
+            problem = server.problem if server else ""
+            rows.append(
+                Row(
+                    name=name,
+                    source=entry.source,
+                    target=mask(entry.target),
+                    state=self.state(entry),
+                    tools=tools,
+                    problem=problem,
+                )
+            )
+        return rows
+
+    async def reconcile(self) -> None:
+        """With the files and the approvals. It starts nothing, and stops what is no longer named or allowed."""
+        async with self._turn:
+            entries = self.registries.entries().values()
+            wanted = {it.name: it for it in entries if it.id not in self.set_aside and self.approved(it)}
+            if wanted == {name: server.entry for name, server in self.usable.items()}:
+                return
+            kept = {name: it for name, it in self.usable.items() if wanted.get(name) == it.entry}
+            new = {name: Server(it, self.launcher, self.tell) for name, it in wanted.items() if name not in kept}
+            await asyncio.gather(*(it.stop() for name, it in self.usable.items() if name not in kept))
+            await asyncio.to_thread(lambda: list(map(Server.recall, new.values())))
+            self.usable = kept | new
+            self.tell()
+
+    async def list_tools(self, servers: list[Server]) -> None:
+        """Starts those that have never been listed. One that has failed waits to be called for by name."""
+
+        async def listed(server: Server) -> None:
+            with suppress(Problem):
+                await (server.connected() if server.offers is None and not server.problem else server.settled())
+
+        await asyncio.gather(*map(listed, servers))
+
+    async def close(self) -> None:
+        await asyncio.gather(*(server.stop() for server in self.usable.values()))
+
+    def tell(self) -> None:
+        for listener in self.listeners:
+            listener()
