@@ -3,17 +3,32 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from me.boundary.checkpoints import Checkpoints
 from me.errors import Problem
-from me.kernel.actions import Action, Call, ReadsFile, Result
+from me.kernel.actions import Action, Call, ReadsFile, Result, RunsCommand, WritesFile
 from me.kernel.events import Asked, Choice, Emit, Notice
 from me.kernel.faculty import Faculty, Progress, Refused
 from me.kernel.operator import Operator
 from me.limbs.panes import Panes
 from me.limbs.processes import bytes_written
 from me.limbs.waiting import family_of
+
+
+@dataclass(frozen=True)
+class Written:
+    paths: tuple[str, ...]
+    """Folders and what was deleted are among them."""
+    step: int
+    how: str
+    command: str = ""
+    in_background: bool = False
+
+    def names(self, workspace: Path) -> list[str]:
+        """Relative inside the workspace, else absolute."""
+        return [path.removeprefix(f"{workspace}/") for path in self.paths]
 
 
 class Checkpointing(Faculty):
@@ -27,11 +42,17 @@ class Checkpointing(Faculty):
         self._running: set[object] = set()
         """The agent's commands that were still running at the last checkpoint."""
         self._written: int | None = None
+        self._last_step = 0
+        self._unlisted: set[int] = set()
+        """Steps that were given what commands wrote after the step's own checkpoint."""
+        self.listeners: list[Callable[[Written], None]] = []
 
     async def before_step(self, progress: Progress) -> None:
         if progress.step == progress.first_step:
             # Between requests, a server that merely runs on is less likely to have written than the operator is.
             await self._catch_up(as_agents=bool(self._running - self._still_running()))
+        elif not self._running:
+            await self._list_the_rest()
         self._progress = progress
 
     async def before_tool(self, call: Call, action: Action) -> Action:
@@ -43,12 +64,18 @@ class Checkpointing(Faculty):
                 await asyncio.to_thread(self._before, self._may_have_written())
             except Problem as problem:
                 await self._go_without(problem)
-                return await action.perform()
+            effect, step = action.effect, self._progress.step
             try:
                 result = await action.perform()
             finally:
-                changed = await asyncio.shield(self._finish())
-            return replace(result, changed_files=result.changed_files or changed)
+                paths = await asyncio.shield(self._finish())
+                if not isinstance(effect, WritesFile):
+                    command = effect.command if isinstance(effect, RunsCommand) else ""
+                    self._tell(Written(paths, step, f"by {call.gist}", command))
+            if isinstance(effect, WritesFile) and not result.failed:
+                how = f"{'edited' if effect.before else 'created'}, {result.summary}"
+                self._tell(Written((str(effect.path),), step, how))
+            return replace(result, changed_files=result.changed_files or bool(paths))
 
         return Action(action.effect, perform)
 
@@ -58,10 +85,12 @@ class Checkpointing(Faculty):
         try:
             write()
         finally:
-            self._checkpoints.after(self._agent, self._progress.step)
+            if self._checkpoints.after(self._agent, self._progress.step):
+                self._unlisted.add(self._progress.step)
 
     async def after_run(self) -> None:
         await self._catch_up(as_agents=self._may_have_written())
+        await self._list_the_rest()
 
     async def live(self) -> None:
         try:
@@ -83,17 +112,32 @@ class Checkpointing(Faculty):
 
     def _before(self, background: bool) -> None:
         self._checkpoints.before(self._agent, self._progress.step, self._progress.first_step, background=background)
+        if background:
+            self._unlisted.add(self._last_step)
+        self._last_step = self._progress.step
 
-    async def _finish(self, first: Callable[[], None] = lambda: None) -> bool:
-        def finish() -> bool:
+    async def _finish(self, first: Callable[[], None] = lambda: None) -> tuple[str, ...]:
+        def finish() -> tuple[str, ...]:
             first()
-            return bool(self._checkpoints.after(self._agent, self._progress.step))
+            return tuple(self._checkpoints.after(self._agent, self._progress.step))
 
         self._running = self._still_running()
         self._written = self._count_written() if self._running else None
         with suppress(Problem):  # the next `before` reports it, and this step can be undone without its end
             return await asyncio.to_thread(finish)
-        return False
+        return ()
+
+    def _tell(self, written: Written) -> None:
+        for listener in self.listeners if written.paths else ():
+            listener(written)
+
+    async def _list_the_rest(self) -> None:
+        """This reads the whole history, so it waits until the commands or the run have ended."""
+        steps, self._unlisted = self._unlisted, set()
+        with suppress(Problem):
+            for it in await asyncio.to_thread(self._checkpoints.history, self._agent) if steps else ():
+                if it.step in steps:
+                    self._tell(Written(it.paths, it.step, "by work that went on between steps", in_background=True))
 
     async def _catch_up(self, *, as_agents: bool) -> None:
         """Record what was written since the last checkpoint, while commands of the agent's ran on."""

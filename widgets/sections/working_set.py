@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from functools import partial
 
 from me.kernel.events import Event, WorkingSetChanged
+from me.kernel.events.scaffold import Believed, FilesChanged, Minded
 from me.kernel.intents import CloseGoal, MoveGoal, PutGoal, SetFocus
+from me.kernel.intents.scaffold import SetDomain, StartWorkflow
 from me.themes.palette import palette
 from me.widgets.sections.section import Edit, Offer, Row, Section, heading, hint, line
 
@@ -17,11 +19,23 @@ class WorkingSet(Section):
 
     def __init__(self) -> None:
         self._state = WorkingSetChanged()
+        self._belief = Believed()
+        self._minded = Minded()
+        self._files = FilesChanged()
 
     def show(self, event: Event) -> bool:
-        if isinstance(event, WorkingSetChanged):
-            self._state = event
-        return isinstance(event, WorkingSetChanged)
+        match event:
+            case WorkingSetChanged():
+                self._state = event
+            case Believed():
+                self._belief = event
+            case Minded():
+                self._minded = event
+            case FilesChanged():
+                self._files = event
+            case _:
+                return False
+        return True
 
     def rows(self, width: int) -> Iterable[Row]:
         state, muted = self._state, palette().muted
@@ -32,6 +46,8 @@ class WorkingSet(Section):
             "focus",
             (refocus,),
         )
+        if self._belief.primary:
+            yield self._belief_row(width)
         for goal in state.goals:
             offers = (
                 Offer("e", "edit", Edit("Reword the goal", partial(PutGoal, replaces=goal), goal)),
@@ -54,3 +70,24 @@ class WorkingSet(Section):
             yield from (Row(line(f"{sign} {item}", width, colour)) for item in items[:MOST_ITEMS])
             if len(items) > MOST_ITEMS:
                 yield hint(f"and {len(items) - MOST_ITEMS} more", width)
+        changed = self._files.paths
+        if minded := [it for it in self._minded.entities if it not in changed]:
+            yield hint(f"in mind: {' '.join(map(_short, minded))}", width)
+        if changed:
+            text = f"{len(changed)} changed: {' '.join(map(_short, changed[:MOST_ITEMS]))}"
+            yield Row(line(text, width), "changed", (Offer("d", "diff", "diff"),))
+
+    def _belief_row(self, width: int) -> Row:
+        belief = self._belief
+        why = {"words": f"{belief.confidence:.0%}", "errors": "(by errors)", "operator": "(yours)"}[belief.source]
+        offers = [Offer("e", "change", Edit("What kind of work is this? Leave it empty for auto", SetDomain, "", True))]
+        offers += [Offer("w", f"start {belief.workflow}", StartWorkflow(belief.workflow))] * bool(belief.workflow)
+        domains = "+".join(filter(None, (belief.primary, belief.secondary)))
+        return Row(line(f"work: {domains} {why}", width), "belief", tuple(offers))
+
+
+def _short(name: str) -> str:
+    """Of a URL its host, and of a path its last part."""
+    if "://" in name:
+        return name.split("/")[2]
+    return name.rstrip("/").rpartition("/")[2] + "/" * name.endswith("/")

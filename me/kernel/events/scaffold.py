@@ -1,9 +1,12 @@
 """What the scaffolding tells."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 Pace = Literal["primary", "alternate", "contingent", "emergency"]
+Mark = Literal["waiting", "current", "passed", "skipped", "failed"]
+WorkflowEnding = Literal["done", "failed", "left"]
 
 
 @dataclass(frozen=True)
@@ -29,4 +32,47 @@ class Audited:
     claims: tuple[Claim, ...]
 
 
-ScaffoldEvent = Paced | Audited
+@dataclass(frozen=True)
+class Believed:
+    """What kind of work this is. With no primary domain, nothing is believed."""
+
+    primary: str = ""
+    secondary: str = ""
+    confidence: float = 0.0
+    source: Literal["words", "errors", "operator"] = "words"
+    signals: tuple[str, ...] = ()
+    slots: Mapping[str, str] = field(default_factory=dict)
+    role: str = ""
+    workflow: str = ""
+    """The one that would fit."""
+
+
+@dataclass(frozen=True)
+class Minded:
+    entities: tuple[str, ...] = ()
+    """The foremost in working memory."""
+
+
+@dataclass(frozen=True)
+class FilesChanged:
+    paths: tuple[str, ...] = ()
+    """The newest first."""
+
+
+@dataclass(frozen=True)
+class ChecklistItem:
+    task: str
+    mark: Mark
+    depth: int
+    failures: int
+    retries: int
+
+
+@dataclass(frozen=True)
+class WorkflowChanged:
+    name: str = ""
+    items: tuple[ChecklistItem, ...] = ()
+    ending: WorkflowEnding | None = None
+
+
+ScaffoldEvent = Paced | Audited | Believed | Minded | FilesChanged | WorkflowChanged

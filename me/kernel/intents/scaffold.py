@@ -4,8 +4,19 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
+class SetDomain:
+    name: str
+    """Nothing, or `auto`, hands the choice back to the belief."""
+
+
+@dataclass(frozen=True)
+class StartWorkflow:
+    name: str
+
+
+@dataclass(frozen=True)
 class LeaveWorkflow:
     pass
 
 
-ScaffoldIntent = LeaveWorkflow
+ScaffoldIntent = SetDomain | StartWorkflow | LeaveWorkflow

@@ -1,0 +1,1 @@
+"""The belief about what kind of work this is."""

@@ -1,0 +1,6 @@
+about: New behaviour in a program
+strong: [implement, feature, add, add support, build a, write a script, write a function, write a program, create a, scaffold,
+  new endpoint, new command, extend]
+weak: [create, support, option, flag, endpoint, button, allow, should be able, introduce, new, function, page]
+slots: {file: path, library: package}
+guidance: Read the nearest similar code first and follow it. Add a test with the change, and run the tests.

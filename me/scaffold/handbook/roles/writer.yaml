@@ -1,0 +1,3 @@
+about: Writes for people
+domains: [docs]
+tools: [library_search]

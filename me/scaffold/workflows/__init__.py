@@ -1,0 +1,1 @@
+"""Plans whose tasks pass only on a real check."""
