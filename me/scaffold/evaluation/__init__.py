@@ -1,0 +1,1 @@
+"""`me eval`: measures a model, and writes the profile that the layers obey."""
