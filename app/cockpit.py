@@ -110,6 +110,11 @@ class Cockpit(App[str | None], inherit_bindings=False):
         if not (is_input and await self.keyboard.route(event)):  # type: ignore[arg-type]
             await super().on_event(event)
 
+    def refresh_css(self, animate: bool = True) -> None:
+        with self.batch_update():  # or one frame would be half in the old theme
+            super().refresh_css(animate)
+            self.preferences.restyle()
+
     def _watch_app_focus(self, focus: bool) -> None:
         """In place of Textual's, which restyles every widget and drops the focus."""
         if focus:

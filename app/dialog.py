@@ -12,6 +12,12 @@ T = TypeVar("T")
 
 class Dialog(ModalScreen[T | None]):
     BINDINGS = [Binding("escape", "dismiss(None)")]
+    # Sizes are here and not in the stylesheet, whose rules no subclass's DEFAULT_CSS could override.
+    DEFAULT_CSS = """
+    Dialog > .panel { width: 78; max-width: 100%; height: auto; max-height: 100%; padding: 0 1; }
+    Dialog OptionList { height: auto; max-height: 10; margin-top: 1; }
+    Dialog Input { margin: 1 0; }
+    """
 
     def show(self, event: Event) -> None:
         """For one that follows the agent."""

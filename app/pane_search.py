@@ -23,7 +23,7 @@ class PaneSearch:
         self._read_at: object = None
         self._finds = Finds([], "")
         app.panels.enter("terminal")
-        self._search()
+        app.call_after_refresh(self._search)  # a pane that was out of view has its size by then
 
     def hints(self) -> tuple[Hint, ...]:
         finds = self._finds
@@ -60,13 +60,16 @@ class PaneSearch:
         return True
 
     def end(self) -> None:
+        self._pane = None
         self._app.workers.cancel_group(self._app, "pane search")
         self._terminal.show_finds(None)
         self._app.panels.enter(self._focus_before)
 
     def _search(self, turn: int = 0) -> None:
         async def search() -> None:
-            now = self._pane and (self._pane.display.fed, self._pane.display.size)
+            if self._pane is None:
+                return
+            now = (self._pane.display.fed, self._pane.display.size)
             if now != self._read_at:
                 self._rows, self._read_at = await self._terminal.all_lines(), now
             at = self._finds.current if self._finds else None

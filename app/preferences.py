@@ -74,7 +74,10 @@ class Preferences:
         app.register_theme(styles := theme.textual_theme())
         app.set_reactive(App.theme, styles.name)
         app.mutate_reactive(App.theme)
-        for screen in app.screen_stack:
+
+    def restyle(self) -> None:
+        """Once the stylesheet has the new theme."""
+        for screen in self._app.screen_stack:
             for widget in screen.walk_children(with_self=True):
                 if restyle := getattr(widget, "restyle", None):
                     restyle()

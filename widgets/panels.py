@@ -123,9 +123,9 @@ class Panels(Widget):
 
     def on_click(self, event: events.Click) -> None:
         at = event.screen_offset - self.region.offset
-        if isinstance(event.widget, Rail):
-            self.rearrange(self.arrangement.opened(event.widget.panel, self.size.width))
-            self.enter(event.widget.panel)
+        if rail := next((panel for panel, region in self.plan.rails.items() if region.contains(*at)), None):
+            self.rearrange(self.arrangement.opened(rail, self.size.width))
+            self.enter(rail)
         elif event.chain == 2 and (panel := self.plan.at(*at)) and at.y == self.plan.open[panel].y:
             self.enter(panel)
             self.zoom()

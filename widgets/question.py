@@ -33,6 +33,7 @@ class Question(Widget, can_focus=True):
         self.asked: Asked | None = None
         self._waiting: dict[str, Asked] = {}
         self._shown_at = 0.0
+        self._armed = False
         self._needs_reason: Choice | None = None
 
     def compose(self) -> ComposeResult:
@@ -103,15 +104,18 @@ class Question(Widget, can_focus=True):
     def on_blur(self) -> None:
         self.border_subtitle = "" if self._needs_reason else self._how
 
+    def restyle(self) -> None:
+        if asked := self.asked:
+            subject = diff_text(asked.subject) if asked.language == "diff" else Text(visible(asked.subject), "bold")
+            facts = [Text.assemble((f"{name}: ", palette().muted), visible(value)) for name, value in asked.facts]
+            self.query_one("#subject", Static).update(Text("\n").join(filter(None, [subject, *facts])))
+            self._offer(asked)
+
     def _open(self, asked: Asked) -> None:
-        colours = palette()
-        self._needs_reason, self._shown_at = None, time.monotonic()
-        subject = diff_text(asked.subject) if asked.language == "diff" else Text(visible(asked.subject), "bold")
-        facts = [Text.assemble((f"{name}: ", colours.muted), visible(value)) for name, value in asked.facts]
+        self._needs_reason, self._shown_at, self._armed = None, time.monotonic(), False
         self.border_title = Text(visible(asked.title))
-        self.query_one("#subject", Static).update(Text("\n").join(filter(None, [subject, *facts])))
+        self.restyle()
         self.query_one(VerticalScroll).scroll_home(animate=False)
-        self._offer(asked, colours.muted)
         reason = self.query_one(Input)
         reason.value, reason.display = "", False
         self.display, self.border_subtitle = True, ""
@@ -125,10 +129,12 @@ class Question(Widget, can_focus=True):
 
     def _arm(self, asked: Asked) -> None:
         if self.asked is asked:
-            self._offer(asked, palette().warning)
+            self._armed = True
+            self._offer(asked)
             self.border_subtitle = "press a key" if self.has_focus else self._how
 
-    def _offer(self, asked: Asked, colour: str) -> None:
+    def _offer(self, asked: Asked) -> None:
+        colour = palette().warning if self._armed else palette().muted
         offers = [Text.assemble((f"[{it.key}]\xa0", f"bold {colour}"), visible(it.label)) for it in asked.choices]
         for offer, choice in zip(offers, asked.choices, strict=True):
             offer.apply_meta({"choice": choice.key})

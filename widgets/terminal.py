@@ -108,8 +108,11 @@ class Terminal(Selectable, can_focus=True):
             self.scroll_lines(finds.row - self.line_key(self.size.height // 2))
         self.restyle()
 
-    def lines_in_view(self) -> list[tuple[int, str]]:
-        return self.lines_between(self.line_key(0), self.line_key((self.size.height or SMALLEST[1]) - 1))
+    def screen_text(self) -> str:
+        """Wrapped rows are joined."""
+        if self.pane and not self._back:
+            return self.pane.display.text()
+        return "".join(text for _, text in self.lines_between(self.line_key(0), self.line_key(self.size.height - 1)))
 
     async def all_lines(self) -> list[tuple[int, str]]:
         lines: list[tuple[int, str]] = []

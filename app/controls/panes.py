@@ -43,12 +43,12 @@ class PaneControls(Controls):
         self._need_pane()
         self._app.keyboard.grab(PaneSearch(self._app, text))
 
-    @act("copy the pane", "Copy the text that the pane shows, or its last lines", takes="[LINES]")
+    @act("copy the pane", "Copy the text of the pane's screen, or its last lines", takes="[LINES]")
     async def copypane(self, count: str = "") -> None:
         self._need_pane()
         terminal = self._app.terminal
         if not count:
-            terminal.copy("".join(text for _, text in terminal.lines_in_view()))
+            terminal.copy(terminal.screen_text())
         elif count.isdecimal() and len(count) < 10 and int(count):
             whole = "".join(text for _, text in await terminal.all_lines())
             terminal.copy("\n".join(whole.rstrip().split("\n")[-int(count) :]))
