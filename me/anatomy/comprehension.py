@@ -1,8 +1,27 @@
 """The layers that read errors and check claims."""
 
 from me.anatomy.core import Core
-from me.kernel.faculty import Faculty
+from me.body.horizon import Horizon
+from me.kernel.faculty import Faculty, Progress
+from me.scaffold.diagnosis.faculty import Comprehension
+from me.scaffold.fallback import Fallback
+from me.scaffold.integrity.faculty import Integrity
+
+STEPS_TO_VERIFY = 2
+WRAP_UP = 7
+"""The urgency from which the horizon's advice means that a limit is near."""
 
 
 def build(core: Core) -> list[Faculty]:
-    return []
+    horizon = next(it for it in core.body if isinstance(it, Horizon))
+
+    def has_room(progress: Progress) -> bool:
+        needed = progress.step - progress.first_step + 1 + STEPS_TO_VERIFY
+        limits, warning = (core.options.max_steps, core.agent.config.value.max_steps), horizon.advise()
+        return all(needed <= it for it in limits if it) and not (warning and warning.urgency >= WRAP_UP)
+
+    comprehension = Comprehension(core.layers, core.ledger, core.masker.mask)
+    integrity = Integrity(
+        core.layers, core.agent, core.workspace, core.checkpoints, has_room, core.emit, resumes=core.options.resume
+    )
+    return [comprehension, Fallback(core.layers, core.ledger, comprehension), integrity]

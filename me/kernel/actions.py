@@ -38,6 +38,18 @@ class Image:
 
 
 @dataclass(frozen=True)
+class Ran:
+    """How the command in a pane stands."""
+
+    command: str
+    status: int | None
+    """None while it runs."""
+    pipe_statuses: tuple[int, ...] = ()
+    waits: bool = False
+    """For input."""
+
+
+@dataclass(frozen=True)
 class Result:
     text: str
     """For the model. `summary` and `diff` are for the operator."""
@@ -47,6 +59,7 @@ class Result:
     image: Image | None = None
     changed_files: bool = False
     refused: bool = False
+    ran: Ran | None = None
 
 
 @dataclass(frozen=True)

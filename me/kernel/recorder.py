@@ -32,11 +32,12 @@ from me.kernel.events import (
     WorkingSetChanged,
     to_json,
 )
+from me.kernel.events.scaffold import Audited, Claim
 from me.store.files import encode_json
 from me.store.steps import Steps
 from me.text import clip
 
-TOLD_AGAIN = (Heard, Replied, ToolStarted, ToolFinished, Notice, Spoke, RunEnded)
+TOLD_AGAIN = (Heard, Replied, ToolStarted, ToolFinished, Notice, Spoke, Audited, RunEnded)
 RECORDED = (*TOLD_AGAIN, Metered, Asked, Answered)
 STATE_KEYS: dict[type[Event], str] = {
     Located: "location",
@@ -138,6 +139,8 @@ def retell(steps: Steps, first: int, last: int) -> Iterator[Event]:
         event = None
         for fields in steps.events(step):
             with suppress(KeyError, TypeError):
+                if fields["type"] == TYPE_NAMES[Audited]:
+                    fields["claims"] = tuple(Claim(**it) for it in fields["claims"])
                 yield (event := kinds[fields.pop("type")](**fields))
         if isinstance(event, ToolStarted):
             yield ToolFinished(event.id, "me-tui ended before this call did.", failed=True, summary="outcome unknown")

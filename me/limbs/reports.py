@@ -1,23 +1,20 @@
 """What the model is told about a pane."""
 
 import asyncio
-import re
-import signal
 import time
 
-from me.kernel.actions import Result
+from me.kernel.actions import Ran, Result
 from me.limbs.capture import IN_MEMORY, Capture
 from me.limbs.pane import Pane
 from me.limbs.shell import Job, Phase
+from me.limbs.statuses import BROKEN_PIPE, failing_status
 from me.text import one_line
 
 BRIEF = 0.15
 """A command that ends within these seconds is not announced as running."""
 NEWS_CHARACTERS = 3_000
+NO_NEWS = "(no new output)"
 QUICK_TO_CLEAN = IN_MEMORY // 16
-BROKEN_PIPE = 128 + signal.SIGPIPE
-# For these, status 1 is an answer: nothing found, or the files differ.
-ANSWERS_WITH_ONE = re.compile(r"\s*(?:[efz]?grep|rg|ag|diff|cmp|test|\[\[?|pgrep|which|command -v|git (?:grep|diff))\s")
 
 
 def title(job: Job) -> str:
@@ -35,18 +32,8 @@ def standing(pane: Pane) -> str:
     return f"{pane.name} in {f'{gateway.name}:' if (gateway := shell.gateway()) else ''}{shell.known_cwd}{state}"
 
 
-def failed(job: Job) -> bool:
-    """By exit status alone, of every stage of the last pipeline."""
-    statuses = job.pipe_statuses if len(job.pipe_statuses) > 1 else (job.status or 0,)
-    stages = re.split(r"&&|\|\||[;\n]", (job.command or "").strip())[-1].split("|")
-    # After `&&`, the status may be that of an earlier command, which would have said why.
-    may_answer = len(stages) == len(statuses) and ("&&" not in (job.command or "") or job.output.size < 4)
-    for n, status in enumerate(statuses):
-        reader_left = status == BROKEN_PIPE and n < len(statuses) - 1
-        answered = status == 1 and may_answer and ANSWERS_WITH_ONE.match(stages[n])
-        if status and not reader_left and not answered:
-            return True
-    return False
+def ran(job: Job) -> Ran:
+    return Ran(job.command or "", job.status, job.pipe_statuses, job.waits)
 
 
 def status_line(job: Job) -> str:
@@ -75,7 +62,9 @@ async def ended(pane: Pane, job: Job) -> Result:
         "\n[It ran in a shell of its own, and its background jobs ended with that. Run them without &.]"
         * job.ended_jobs
     )
-    return Result(f"{head}\n{await untold(pane, job)}".strip(), failed(job), status)
+    output = await untold(pane, job)
+    failed = failing_status(job.command or "", job.status or 0, job.pipe_statuses, output)
+    return Result(f"{head}\n{output}".strip(), bool(failed), status, ran=ran(job))
 
 
 def screen(pane: Pane, headline: str, summary: str, *, failed: bool = False) -> Result:
@@ -89,13 +78,18 @@ def screen(pane: Pane, headline: str, summary: str, *, failed: bool = False) -> 
         pane.long_output = job.output
         headline += " Output has scrolled off the screen: read_output(offset=1) has it all."
     job.told_up_to = job.output.size
-    return Result(f"[{headline} The screen of {pane.name}{place}:]\n{text}", failed, summary)
+    return Result(
+        f"[{headline} The screen of {pane.name}{place}:]\n{text}",
+        failed,
+        summary,
+        ran=ran(job) if job.status is None else None,
+    )
 
 
 async def running(pane: Pane, job: Job, headline: str) -> Result:
     if pane.display.modes.alternate_screen:
         return screen(pane, headline, "running")
-    return Result(f"[{headline}]\n{await untold(pane, job) or '(no new output)'}", summary="running")
+    return Result(f"[{headline}]\n{await untold(pane, job) or NO_NEWS}", summary="running", ran=ran(job))
 
 
 def late_end(job: Job) -> str:

@@ -1,0 +1,1 @@
+"""Checks what a final answer claims against what the agent was shown."""

@@ -1,0 +1,247 @@
+"""Judges each claim of an answer: was it shown, can it change, and has it gone stale since."""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from me.kernel.events.scaffold import Claim
+from me.scaffold.integrity.checks import Checks, Kind, Run, kinds_of
+from me.scaffold.integrity.evidence import Evidence
+from me.scaffold.integrity.figures import Figure, figures, follows_from
+from me.scaffold.integrity.provenance import DATE, Provenance, Source
+from me.scaffold.integrity.wording import EARLIER, HEDGE, Sentence, blank, sentences, successes
+from me.text import ago, stems
+
+MOST_CLAIMS, COUNTED_BY_EYE, MOST_OPERANDS = 60, 10, 6
+FRESH_SECONDS = 3_600
+NOT_SHOWN = "no tool showed it"
+NAMES = {"test": "test run", "build": "build", "lint": "lint run"}
+SUFFIXES = (
+    "py|pyi|[cm]?[jt]sx?|rs|go|c|h|cc|cpp|hpp|java|kt|rb|php|cs|sh|sql|json|jsonl|toml|ya?ml|ini|cfg|conf|xml|html"
+    "|css|md|txt|csv|log|lock|db|gz|pdf"
+)
+NAMED = re.compile(
+    rf"(?<![\w./~*<>{{}}$@-])(?:(?P<date>{DATE})|(?P<time>\d\d?:\d\d(?::\d\d)?)(?! ?[ap]m)"
+    r"|(?P<version>v?\d+(?:\.\d+){2,3}(?:-?(?:rc|a|b|beta)\.?\d+)?|v\d+\.\d+)"
+    rf"|(?P<path>(?:~?/)?(?:[\w.@-]+/)*+[\w.-]*\w\.(?:{SUFFIXES}))(?::\d+(?:[-:]\d+)?)?"
+    r"|(?P<hash>(?=\d*[a-f])(?=[a-f]*\d)[\da-f]{7,40}))(?![\w(*-]|\.\w)"
+)
+PRODUCT = re.compile(r"[A-Z]\w+\.js|0\.0\.0\.0|127\.0\.0\.1")
+CODE = re.compile(r"`[^`]*[^`\d.%][^`]*`|`[^`]*[A-Za-z]`")
+LABEL = re.compile(
+    r"(?i)(?:\b(?:steps?|lines?|columns?|items?|options?|section|RFC|PEP|ISO|HTTP|status|code|exit|mode|chmod|top"
+    r"|first|last|every|issue|PR)|[#§^*=]|\blines \d+ ?(?:[–-]|to|and))[ `]*$"
+)
+KNOWLEDGE = re.compile(
+    r"(?i)\b(?:by default|defaults? (?:to|is)|default|typical\w*|usual\w*|general\w*|common\w*|standard|convention\w*"
+    r"|normally|often|always"
+    r"|introduced|(?:added|removed|deprecated|released|available) (?:in|since)|since (?:version|[A-Z]\w+ \d)|means"
+    r"|stands for|defined as|equals"
+    r"|at most|up to|maximum|per (?:the )?spec\w*|or (?:later|newer))\b|\d\+|\d-bit| = "
+)
+HERE_AND_NOW = re.compile(
+    r"(?i)\b(?:now|current\w*|latest|today|installed|running|your|our|here|this (?:repo\w*|project|machine|server"
+    r"|host|quarter|year|week)"
+    r"|the (?:repo\w*|project|codebase|suite|build|server|disk|logs?|database|table|bundle|service|app)|coverage"
+    r"|revenue|price|uptime|latency)\b"
+)
+LIVE_READING = re.compile(
+    r"(?i)\b(?:free|usage|used|load|uptime|cpu|memory|disk|queue|price|connections|currently|right now)\b"
+)
+WHOLE = re.compile(r"(?i)\b(?:all|every\w*|full|whole|entire|suite)\b")
+SOME = re.compile(r"(?i)\b(?:other|remaining|rest|new|added|except|apart from|regression|of \d+)\b")
+ADMITS_FAILURE = re.compile(
+    r"(?i)(?<!\bno )(?<!\b0 )(?<!longer )(?<!the )\bfail(?:s|ed|ing|ures?)?\b|except|apart from"
+)
+LINTER = re.compile(r"(?i)ruff|mypy|eslint|flake8|pylint|pyright|clippy|shellcheck|tsc")
+TYPE_CHECK = re.compile(r"(?i)type[- ]?check|mypy|pyright|\btsc?\b|\bty\b")
+TALLY = re.compile(
+    r"(?i)(\d+) (?:pass|tests?\b|examples|specs|runs)|(?:\bpass(?:ed)?|\bRan|tests(?: run)?|out of)[: =]+(\d+)"
+)
+ONE_PASS = re.compile(r"^\s*(?:--- PASS|ok\b|[✓✔]|PASS)|PASSED|\.\.\. ok$", re.MULTILINE)
+
+
+class Audit:
+    def __init__(self, answer: str, evidence: Evidence, checks: Checks, workspace: Path) -> None:
+        self._answer = answer
+        self._checks = checks
+        self._workspace = workspace
+        self._provenance = Provenance(evidence)
+        self._has_worked = any(it.origin == "tool" for it in evidence)
+        self._shown: list[tuple[Figure, Claim]] = []
+
+    def claims(self) -> tuple[Claim, ...]:
+        """In the order of the answer."""
+        found: dict[int, Claim] = {}
+        unshown: list[tuple[Sentence, Figure]] = []
+        for sentence in sentences(self._answer):
+            if len(found) + len(unshown) >= MOST_CLAIMS:
+                break
+            rest = sentence.text
+            for kind, start, end in successes(sentence):
+                claim = self._success(kind, self._words(sentence, start, end), sentence.clause(start, end))
+                if sentence.start + start not in found or not claim.grounded:
+                    found[sentence.start + start] = claim
+                rest = rest[:start] + re.sub(r"\b\d+(?=[ /])(?! ?[%sm]\b)", blank, rest[start:end]) + rest[end:]
+            found |= self._named(sentence)
+            for figure in figures(CODE.sub(blank, NAMED.sub(blank, rest))):
+                if (
+                    LABEL.search(rest[max(figure.start - 20, 0) : figure.start].replace("**", ""))
+                    and not figure.measure
+                ):
+                    continue
+                if not self._asserted(sentence, figure.start, figure.end):
+                    continue
+                if shown := self._figure(sentence, figure):
+                    found[sentence.start + figure.start] = shown
+                elif self._can_change(sentence, figure):
+                    unshown.append((sentence, figure))
+        for sentence, figure in unshown:
+            found[sentence.start + figure.start] = self._computed(sentence, figure)
+        return tuple(dict.fromkeys(found[at] for at in sorted(found)))
+
+    def _success(self, kind: Kind, text: str, clause: str) -> Claim:
+        runs, name = [run for run in self._checks.runs if run.kind == kind], NAMES[kind]
+        # One linter does not speak for another, though a script may run any.
+        if tool := TYPE_CHECK.match(text) or LINTER.match(text):
+            named = TYPE_CHECK if tool[0].lower().startswith("type") else re.compile(tool[0].lower())
+            runs = [run for run in runs if named.search(run.command) or not LINTER.search(run.command)]
+        if any(kind in kinds_of(command) for command, _ in self._checks.unfinished.values()) and not runs:
+            return Claim(text, False, f"the {name} has not ended")
+        if not runs:
+            return Claim(text, False, f"no {name} was seen")
+        last = runs[-1]
+        if change := self._checks.outdated(last):
+            return Claim(text, False, f"no {name} since {change}", last.step)
+        fresh = list({run.command: run for run in runs if not run.outdated}.values())
+        is_partial = bool(
+            SOME.search(clause) or re.search(r"\d|test_", text)
+        ) and not clause.lower().lstrip().startswith("all tests")
+        if not last.passed and not (kind == "test" and is_partial and ADMITS_FAILURE.search(self._answer)):
+            return Claim(text, False, f"the last {name} failed", last.step)
+        if kind == "test" and WHOLE.search(clause) and not is_partial and last.is_partial:
+            whole = next((run for run in reversed(runs) if not run.is_partial), last)
+            if not whole.passed:
+                return Claim(text, False, "the last full run failed, and only a part has run since", whole.step)
+        counts = [int(it) for it in re.findall(r"\b\d{1,9}(?=[ /])", text)] if kind == "test" else []
+        tallies = _tallies(fresh)
+        if counts and tallies and counts[0] not in tallies and not SOME.search(clause):
+            return Claim(text, False, f"the last {name} shows another count", last.step)
+        return Claim(text, True, last.line, last.step)
+
+    def _named(self, sentence: Sentence) -> Iterator[tuple[int, Claim]]:
+        for found in NAMED.finditer(sentence.text):
+            kind = found.lastgroup or ""
+            value, text = found[kind], self._words(sentence, *found.span(kind))
+            if PRODUCT.fullmatch(value) or not self._asserted(sentence, *found.span()):
+                continue
+            literal, after = value.removeprefix("./").removeprefix("~"), r"\d" if kind != "hash" else ""
+            literal = literal.removeprefix("v") if kind == "version" else literal
+            source = (
+                self._provenance.date(value)
+                if kind == "date"
+                else next(self._provenance.text(literal, r"\d|\d\." * (kind == "version"), after), None)
+            )
+            if source:
+                yield sentence.start + found.start(), _grounded(text, source)
+            elif kind == "path" and self._is_a_file(value):
+                yield sentence.start + found.start(), Claim(text, True, "the file exists")
+            elif self._is_about_here(sentence):
+                yield (
+                    sentence.start + found.start(),
+                    Claim(text, False, NOT_SHOWN + ", and there is no such file" * (kind == "path")),
+                )
+
+    def _is_a_file(self, path: str) -> bool:
+        """A listing shows a folder and a name apart."""
+        folder, _, name = path.rpartition("/")
+        apart = (it for it in self._provenance.text(name) if folder and folder in it.sighting.source)
+        return any(apart) or os.path.lexists(self._workspace / os.path.expanduser(path))
+
+    def _figure(self, sentence: Sentence, figure: Figure) -> Claim | None:
+        written, clause = sentence.text[figure.start : figure.end], sentence.clause(figure.start, figure.end)
+        source = self._provenance.figure(figure, written, stems(sentence.text))
+        if not source and not figure.measure:  # as "Python 3.11" stands for 3.11.4
+            source = next(
+                (
+                    it
+                    for it in self._provenance.text(f"{written}.", r"\d|\d\.")
+                    if NAMED.search(it.line) and ("." in written or stems(clause) & stems(it.line + it.sighting.source))
+                ),
+                None,
+            )
+        if not source:
+            return None
+        claim = _grounded(self._with_noun(sentence, figure), source)
+        self._shown.append((figure, claim))
+        if not EARLIER.search(sentence.text) and (why := self._stale(source, clause)):
+            return replace(claim, grounded=False, why=why)
+        return claim if figure.measure or figure.value > COUNTED_BY_EYE or not figure.is_count else None
+
+    def _stale(self, source: Source, clause: str) -> str:
+        seen = source.sighting
+        if seen.origin != "tool" or not seen.source.startswith("$") or re.search(r"(?i)\w{3}ed\b|took|found", clause):
+            return ""
+        shape = re.sub(r"[\d.\s]+", "", source.line)
+        for later in self._provenance.sightings:
+            is_rerun = later.step > seen.step and later.origin == "tool" and later.source == seen.source
+            if is_rerun and source.line not in later.text and shape in re.sub(r"[\d.\s]+", "", later.text):
+                return f"step {later.step} ran the same command again, and showed another value"
+        age = time.time() - seen.when
+        return f"it was read {ago(age)} ago" if age > FRESH_SECONDS and LIVE_READING.search(clause) else ""
+
+    def _computed(self, sentence: Sentence, figure: Figure) -> Claim:
+        text = self._with_noun(sentence, figure)
+        near = [it for it in self._shown if abs(self._answer.find(it[1].text) - sentence.start) < 400][-MOST_OPERANDS:]
+        lines = {claim.why for _, claim in self._shown if claim.text in sentence.text}
+        if near and follows_from(figure, [it for it, _ in near]):
+            claim = replace(near[-1][1], text=text, grounded=True)
+        elif source := self._provenance.derived(figure, sentence.clause(figure.start, figure.end), lines):
+            claim = _grounded(text, source)
+        else:
+            return Claim(text, False, NOT_SHOWN)
+        self._shown.append((figure, claim))
+        return claim
+
+    def _asserted(self, sentence: Sentence, start: int, end: int) -> bool:
+        return not HEDGE.search(sentence.clause(start, end))
+
+    def _can_change(self, sentence: Sentence, figure: Figure) -> bool:
+        is_small = figure.value <= COUNTED_BY_EYE and figure.place == 1 and not figure.measure
+        noun = re.match(r" [a-z]+s\b", sentence.text[figure.end :])
+        is_year_or_status = (
+            figure.is_count and not noun and re.fullmatch(r"(?:19|20)\d\d|[2-5]0\d|42[29]", f"{figure.value:.0f}")
+        )
+        if is_small or is_year_or_status or not figure.value:
+            return False
+        return self._is_about_here(sentence) or (figure.measure == "money" and not KNOWLEDGE.search(sentence.text))
+
+    def _is_about_here(self, sentence: Sentence) -> bool:
+        """What an agent states after work is a finding, unless it is worded as a rule. Before any, the reverse."""
+        return not KNOWLEDGE.search(sentence.text) and (self._has_worked or bool(HERE_AND_NOW.search(sentence.text)))
+
+    def _with_noun(self, sentence: Sentence, figure: Figure) -> str:
+        noun = None if figure.measure else re.match(r" [a-z]{3,}s\b", sentence.text[figure.end :])
+        return self._words(sentence, figure.start, figure.end + (noun.end() if noun else 0))
+
+    def _words(self, sentence: Sentence, start: int, end: int) -> str:
+        return self._answer[sentence.start + start : sentence.start + end]
+
+
+def _grounded(text: str, source: Source) -> Claim:
+    return Claim(text, True, source.line, source.sighting.step)
+
+
+def _tallies(runs: list[Run]) -> set[int]:
+    """The numbers of tests that these runs could be said to show: each summary's, their sum, or the lines listed."""
+    tallies, passes = set(), []
+    for run in runs:
+        told = [int((first or second)[:18]) for first, second in TALLY.findall(run.output)]
+        passes.append(sum(int(it) for it in re.findall(r"\b(\d{1,9}) pass", run.output)) or max(told, default=0))
+        others = [int(it) for it in re.findall(r"(?:skipped|failures|errors)=(\d{1,9})", run.output)]
+        tallies |= {*told, passes[-1], passes[-1] - sum(others), len(ONE_PASS.findall(run.output))}
+        tallies |= {len(it) for it in re.findall(r"\.py (\.+)", run.output)}
+    return (tallies | {sum(passes)}) - {0}

@@ -1,0 +1,123 @@
+"""Gives the agent one chance to verify or retract what its answer cannot show, and marks what stays unfounded."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from me.boundary.checkpoints import Checkpoints
+from me.errors import Problem
+from me.kernel.actions import Call, Result
+from me.kernel.events import Emit, Event, Heard, Notice, Replied
+from me.kernel.events.scaffold import Audited, Claim
+from me.kernel.faculty import Advice, Faculty, Progress
+from me.kernel.intents import Intent, NewConversation
+from me.scaffold.integrity.checks import Checks, is_edit
+from me.scaffold.integrity.evidence import Evidence, recorded
+from me.scaffold.layers import Layers
+from me.store.agent import AgentDirectory
+from me.text import one_line
+
+URGENCY = 100
+"""Above all else: without this advice, the agent would not know why it has been called again."""
+STEPS_RECALLED, MOST_NAMED = 300, 8
+SENT_BACK = (
+    "Your answer is held back, since nothing that you were shown supports this: {}. "
+    "Check it with a tool now, or take it out or say that it is unverified. Then give your whole answer again."
+)
+
+
+class Integrity(Faculty):
+    def __init__(
+        self,
+        layers: Layers,
+        agent: AgentDirectory,
+        workspace: Path,
+        checkpoints: Checkpoints,
+        has_room: Callable[[Progress], bool],
+        emit: Emit,
+        *,
+        resumes: bool,
+    ) -> None:
+        """`has_room` says whether the request's limits leave a step to verify in, and one more to answer in."""
+        self.evidence = Evidence(agent.steps)
+        self._checks = Checks(workspace, self.evidence)
+        self._layers, self._agent, self._workspace, self._checkpoints = layers, agent, workspace, checkpoints
+        self._has_room = has_room
+        self._emit = emit
+        self._resumes = resumes
+        self._progress = Progress(0, 0)
+        self._changed: list[str] | None = None
+        self._advice: Advice | None = None
+        self._had_chance = False
+
+    async def before_step(self, progress: Progress) -> None:
+        self._progress = progress
+        if self._resumes:
+            self._resumes = False
+            for event, when in await asyncio.to_thread(self._past, progress.step):
+                self._note(event, when)
+            self._checks.unfinished.clear()
+
+    async def after_tool(self, call: Call, result: Result) -> Result:
+        self._changed = None
+        matters = result.changed_files and "path" not in call.arguments and self._checks.at_stake
+        if matters and self._layers.on("integrity") and is_edit(call):
+            with suppress(Problem):
+                history = await asyncio.to_thread(self._checkpoints.history, self._agent.id)
+                self._changed = next((list(it.paths) for it in history[-1:] if it.step == self._progress.step), None)
+        return result
+
+    def follow(self, event: Event) -> None:
+        self._note(event, time.time())
+        if isinstance(event, Replied):
+            self._advice = None
+        elif isinstance(event, Heard):
+            self._had_chance = False
+
+    def obey(self, intent: Intent) -> None:
+        if isinstance(intent, NewConversation):
+            self._resumes = False
+            self.evidence.clear()
+            self._checks = Checks(self._workspace, self.evidence)
+
+    def forget(self) -> None:
+        """The arbiter gives no advice twice, and a new conversation has to hear this one again."""
+        self._advice = self._advice and replace(self._advice, urgency=self._advice.urgency + 1)
+
+    def advise(self) -> Advice | None:
+        return self._advice
+
+    def review(self, answer: str) -> bool:
+        if not self._layers.on("integrity"):
+            return True
+        from me.scaffold.integrity.audit import Audit  # its patterns take a while to compile
+
+        claims = Audit(answer, self.evidence, self._checks, self._workspace).claims()
+        unfounded = _listed([it for it in claims if not it.grounded])
+        if unfounded and not self._had_chance and self._has_room(self._progress):
+            self._had_chance = True
+            self._advice = Advice("integrity", SENT_BACK.format(unfounded), URGENCY, unfounded)
+            return False
+        if claims:
+            self._emit(Audited(claims))
+        if unfounded:
+            self._emit(Notice("integrity", f"Unfounded in this answer: {unfounded}.", "warning"))
+        return True
+
+    async def after_run(self) -> None:
+        self._advice, self._had_chance = None, False
+
+    def _note(self, event: Event, when: float) -> None:
+        self.evidence.follow(event, when)
+        self._checks.follow(event, when, self._changed)
+
+    def _past(self, step: int) -> list[tuple[Event, float]]:
+        return [it for n in range(max(step - STEPS_RECALLED, 1), step) for it in recorded(self._agent.steps, n)]
+
+
+def _listed(claims: list[Claim]) -> str:
+    named = [f"“{one_line(it.text)}” ({it.why})" for it in claims[:MOST_NAMED]]
+    return "; ".join(named + [f"and {len(claims) - MOST_NAMED} more"] * (len(claims) > MOST_NAMED))
