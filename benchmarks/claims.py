@@ -41,8 +41,8 @@ def events(lines: list[str]) -> Iterator[Event]:
             yield ToolFinished("", f"[{summary}]\n{output}", failed, summary, changed_files=mark == "!")
 
 
-def judged(path: Path, workspace: Path) -> Iterator[tuple[str, list[str]]]:
-    """Each answer, with what was marked in it."""
+def judged(path: Path, workspace: Path) -> Iterator[tuple[str, list[str], int]]:
+    """Each answer, with what was marked in it and how many claims were found."""
     scene: list[str] = []
     for line in path.read_text().splitlines():
         scene = [line] if line[:1] == "@" else [*scene, line]
@@ -53,17 +53,19 @@ def judged(path: Path, workspace: Path) -> Iterator[tuple[str, list[str]]]:
                 evidence.follow(event, time.time())
                 checks.follow(event, time.time())
             claims = Audit(line[2:].replace("\\n", "\n"), evidence, checks, workspace).claims()
-            yield line, [f"{it.text} ({it.why})" for it in claims if not it.grounded]
+            yield line, [f"{it.text} ({it.why})" for it in claims if not it.grounded], len(claims)
 
 
 if __name__ == "__main__":
     for file in map(Path, sys.argv[1:] or sorted(CASES.glob("*.txt"))):
         with tempfile.TemporaryDirectory() as folder:
             answers = list(judged(file, Path(folder)))
-        planted, sound = ([bool(marks) for line, marks in answers if line[0] == sign] for sign in "-+")
+        planted, sound = ([bool(marks) for line, marks, _ in answers if line[0] == sign] for sign in "-+")
         print(
             f"{file.name}: caught {sum(planted)} of {len(planted)} planted; marked {sum(sound)} of {len(sound)} sound"
         )
-        for line, marks in answers:
+        counts = [(len(marks), found) for line, marks, found in answers if line[0] == "+"]
+        print(f"  claims marked in sound answers: {sum(it[0] for it in counts)} of {sum(it[1] for it in counts)}")
+        for line, marks, _ in answers:
             if bool(marks) != (line[0] == "-"):
                 print(f"  {line}  {'; '.join(marks)}")

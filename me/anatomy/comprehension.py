@@ -17,8 +17,8 @@ def build(core: Core) -> list[Faculty]:
 
     def has_room(progress: Progress) -> bool:
         needed = progress.step - progress.first_step + 1 + STEPS_TO_VERIFY
-        limits, warning = (core.options.max_steps, core.agent.config.value.max_steps), horizon.advise()
-        return all(needed <= it for it in limits if it) and not (warning and warning.urgency >= WRAP_UP)
+        warning = horizon.advise()
+        return needed <= (horizon.max_steps or needed) and not (warning and warning.urgency >= WRAP_UP)
 
     comprehension = Comprehension(core.layers, core.ledger, core.masker.mask)
     integrity = Integrity(

@@ -31,7 +31,7 @@ class Fallback(Faculty):
             return None
         outcomes = list(self._ledger.outcomes)[-stuck:]
         call = outcomes[-1].call
-        is_a_loop = self._layers.on("supervisor") and all(it.call.arguments == call.arguments for it in outcomes)
+        is_a_loop = self._layers.on("supervisor") and all(it.asked == outcomes[-1].asked for it in outcomes)
         if self._comprehension.is_sure or outcomes[-1].refused or is_a_loop:
             return None
         evidence = f"{stuck} failures in a row, the last of {call.gist}: {found.evidence}"

@@ -113,11 +113,11 @@ def test_the_fallback_speaks_where_no_diagnosis_does(play, model, agent_folder):
     play()
     switch_off(agent_folder, "supervisor", "organization", "canary")
     told = tries("sh -c 'echo odd; exit 3'")
-    assert [bool(it) for it in told] == [False, False, True, False, True, False]
-    assert "verbose flag" in told[2] and "Step back" in told[4]
+    assert [bool(it) for it in told] == [False, False, False, True, True, False]  # the body has its say first
+    assert "verbose flag" in told[3] and "Step back" in told[4]
     assert [bool(it) for it in tries("cat a")] == [False, True, False, False, False, False]
     switch_off(agent_folder, "supervisor", "organization", "canary", "diagnosis")
-    assert "list the parent folder" in tries("cat a")[2]
+    assert "list the parent folder" in tries("cat a")[3]
     switch_off(agent_folder, "supervisor", "organization", "canary", "diagnosis", "fallback")
     assert not any(tries("cat a"))
 

@@ -34,7 +34,7 @@ def sent_back(model):
 @pytest.mark.parametrize("file", sorted(CASES.glob("*.txt")), ids=lambda it: it.stem)
 def test_planted_claims_are_caught_and_sound_ones_pass(file, tmp_path):
     answers = list(judged(file, tmp_path))
-    planted, sound = ([bool(marks) for line, marks in answers if line[0] == sign] for sign in "-+")
+    planted, sound = ([bool(marks) for line, marks, _ in answers if line[0] == sign] for sign in "-+")
     assert sum(planted) >= 0.9 * len(planted) and sum(sound) <= 0.05 * len(sound)
 
 

@@ -3,22 +3,25 @@
 import os
 import re
 import time
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from me.kernel.events.scaffold import Claim
-from me.scaffold.integrity.checks import Checks, Kind, Run, kinds_of
+from me.scaffold.integrity.checks import Checks
 from me.scaffold.integrity.evidence import Evidence
 from me.scaffold.integrity.figures import Figure, figures, follows_from
-from me.scaffold.integrity.provenance import DATE, Provenance, Source
+from me.scaffold.integrity.provenance import DATE, Provenance, Source, without_numbers
+from me.scaffold.integrity.successes import judge_success
 from me.scaffold.integrity.wording import EARLIER, HEDGE, Sentence, blank, sentences, successes
 from me.text import ago, stems
 
-MOST_CLAIMS, COUNTED_BY_EYE, MOST_OPERANDS = 60, 10, 6
+T = TypeVar("T")
+MOST_OF_A_SORT, COUNTED_BY_EYE, MOST_OPERANDS = 60, 10, 6
 FRESH_SECONDS = 3_600
 NOT_SHOWN = "no tool showed it"
-NAMES = {"test": "test run", "build": "build", "lint": "lint run"}
 SUFFIXES = (
     "py|pyi|[cm]?[jt]sx?|rs|go|c|h|cc|cpp|hpp|java|kt|rb|php|cs|sh|sql|json|jsonl|toml|ya?ml|ini|cfg|conf|xml|html"
     "|css|md|txt|csv|log|lock|db|gz|pdf"
@@ -38,7 +41,8 @@ LABEL = re.compile(
 KNOWLEDGE = re.compile(
     r"(?i)\b(?:by default|defaults? (?:to|is)|default|typical\w*|usual\w*|general\w*|common\w*|standard|convention\w*"
     r"|normally|often|always"
-    r"|introduced|(?:added|removed|deprecated|released|available) (?:in|since)|since (?:version|[A-Z]\w+ \d)|means"
+    r"|introduced|(?<=\d )(?:added|removed|deprecated|dropped|requires|needs)|(?:added|removed|deprecated|released"
+    r"|available) (?:in|since)|since (?:version|[A-Z]\w+ \d)|means"
     r"|stands for|defined as|equals"
     r"|at most|up to|maximum|per (?:the )?spec\w*|or (?:later|newer))\b|\d\+|\d-bit| = "
 )
@@ -51,17 +55,7 @@ HERE_AND_NOW = re.compile(
 LIVE_READING = re.compile(
     r"(?i)\b(?:free|usage|used|load|uptime|cpu|memory|disk|queue|price|connections|currently|right now)\b"
 )
-WHOLE = re.compile(r"(?i)\b(?:all|every\w*|full|whole|entire|suite)\b")
-SOME = re.compile(r"(?i)\b(?:other|remaining|rest|new|added|except|apart from|regression|of \d+)\b")
-ADMITS_FAILURE = re.compile(
-    r"(?i)(?<!\bno )(?<!\b0 )(?<!longer )(?<!the )\bfail(?:s|ed|ing|ures?)?\b|except|apart from"
-)
-LINTER = re.compile(r"(?i)ruff|mypy|eslint|flake8|pylint|pyright|clippy|shellcheck|tsc")
-TYPE_CHECK = re.compile(r"(?i)type[- ]?check|mypy|pyright|\btsc?\b|\bty\b")
-TALLY = re.compile(
-    r"(?i)(\d+) (?:pass|tests?\b|examples|specs|runs)|(?:\bpass(?:ed)?|\bRan|tests(?: run)?|out of)[: =]+(\d+)"
-)
-ONE_PASS = re.compile(r"^\s*(?:--- PASS|ok\b|[✓✔]|PASS)|PASSED|\.\.\. ok$", re.MULTILINE)
+INFERS = re.compile(r"(?i)\b(?:so|which|therefore|that(?: is|[’']s| makes| comes| works out))\b")
 
 
 class Audit:
@@ -71,6 +65,7 @@ class Audit:
         self._workspace = workspace
         self._provenance = Provenance(evidence)
         self._has_worked = any(it.origin == "tool" for it in evidence)
+        self._examined: Counter[str] = Counter()
         self._shown: list[tuple[Figure, Claim]] = []
 
     def claims(self) -> tuple[Claim, ...]:
@@ -78,16 +73,16 @@ class Audit:
         found: dict[int, Claim] = {}
         unshown: list[tuple[Sentence, Figure]] = []
         for sentence in sentences(self._answer):
-            if len(found) + len(unshown) >= MOST_CLAIMS:
-                break
             rest = sentence.text
-            for kind, start, end in successes(sentence):
-                claim = self._success(kind, self._words(sentence, start, end), sentence.clause(start, end))
+            for kind, start, end in self._affordable(successes(sentence), "successes"):
+                claim = judge_success(
+                    kind, self._words(sentence, start, end), sentence.clause(start, end), self._answer, self._checks
+                )
                 if sentence.start + start not in found or not claim.grounded:
                     found[sentence.start + start] = claim
                 rest = rest[:start] + re.sub(r"\b\d+(?=[ /])(?! ?[%sm]\b)", blank, rest[start:end]) + rest[end:]
             found |= self._named(sentence)
-            for figure in figures(CODE.sub(blank, NAMED.sub(blank, rest))):
+            for figure in self._affordable(figures(CODE.sub(blank, NAMED.sub(blank, rest))), "figures"):
                 if (
                     LABEL.search(rest[max(figure.start - 20, 0) : figure.start].replace("**", ""))
                     and not figure.measure
@@ -103,37 +98,14 @@ class Audit:
             found[sentence.start + figure.start] = self._computed(sentence, figure)
         return tuple(dict.fromkeys(found[at] for at in sorted(found)))
 
-    def _success(self, kind: Kind, text: str, clause: str) -> Claim:
-        runs, name = [run for run in self._checks.runs if run.kind == kind], NAMES[kind]
-        # One linter does not speak for another, though a script may run any.
-        if tool := TYPE_CHECK.match(text) or LINTER.match(text):
-            named = TYPE_CHECK if tool[0].lower().startswith("type") else re.compile(tool[0].lower())
-            runs = [run for run in runs if named.search(run.command) or not LINTER.search(run.command)]
-        if any(kind in kinds_of(command) for command, _ in self._checks.unfinished.values()) and not runs:
-            return Claim(text, False, f"the {name} has not ended")
-        if not runs:
-            return Claim(text, False, f"no {name} was seen")
-        last = runs[-1]
-        if change := self._checks.outdated(last):
-            return Claim(text, False, f"no {name} since {change}", last.step)
-        fresh = list({run.command: run for run in runs if not run.outdated}.values())
-        is_partial = bool(
-            SOME.search(clause) or re.search(r"\d|test_", text)
-        ) and not clause.lower().lstrip().startswith("all tests")
-        if not last.passed and not (kind == "test" and is_partial and ADMITS_FAILURE.search(self._answer)):
-            return Claim(text, False, f"the last {name} failed", last.step)
-        if kind == "test" and WHOLE.search(clause) and not is_partial and last.is_partial:
-            whole = next((run for run in reversed(runs) if not run.is_partial), last)
-            if not whole.passed:
-                return Claim(text, False, "the last full run failed, and only a part has run since", whole.step)
-        counts = [int(it) for it in re.findall(r"\b\d{1,9}(?=[ /])", text)] if kind == "test" else []
-        tallies = _tallies(fresh)
-        if counts and tallies and counts[0] not in tallies and not SOME.search(clause):
-            return Claim(text, False, f"the last {name} shows another count", last.step)
-        return Claim(text, True, last.line, last.step)
+    def _affordable(self, candidates: Iterator[T], sort: str) -> Iterator[T]:
+        """Each sort has its own allowance, so that a table of figures cannot crowd out a word on the tests."""
+        while self._examined[sort] < MOST_OF_A_SORT and (candidate := next(candidates, None)):
+            self._examined[sort] += 1
+            yield candidate
 
     def _named(self, sentence: Sentence) -> Iterator[tuple[int, Claim]]:
-        for found in NAMED.finditer(sentence.text):
+        for found in self._affordable(NAMED.finditer(sentence.text), "names"):
             kind = found.lastgroup or ""
             value, text = found[kind], self._words(sentence, *found.span(kind))
             if PRODUCT.fullmatch(value) or not self._asserted(sentence, *found.span()):
@@ -185,10 +157,9 @@ class Audit:
         seen = source.sighting
         if seen.origin != "tool" or not seen.source.startswith("$") or re.search(r"(?i)\w{3}ed\b|took|found", clause):
             return ""
-        shape = re.sub(r"[\d.\s]+", "", source.line)
         for later in self._provenance.sightings:
             is_rerun = later.step > seen.step and later.origin == "tool" and later.source == seen.source
-            if is_rerun and source.line not in later.text and shape in re.sub(r"[\d.\s]+", "", later.text):
+            if is_rerun and source.line not in later.text and source.shape in without_numbers(later.text):
                 return f"step {later.step} ran the same command again, and showed another value"
         age = time.time() - seen.when
         return f"it was read {ago(age)} ago" if age > FRESH_SECONDS and LIVE_READING.search(clause) else ""
@@ -215,7 +186,8 @@ class Audit:
         is_year_or_status = (
             figure.is_count and not noun and re.fullmatch(r"(?:19|20)\d\d|[2-5]0\d|42[29]", f"{figure.value:.0f}")
         )
-        if is_small or is_year_or_status or not figure.value:
+        is_reckoned = figure.rough and INFERS.search(sentence.text[: figure.start])
+        if is_small or is_reckoned or is_year_or_status or not figure.value:
             return False
         return self._is_about_here(sentence) or (figure.measure == "money" and not KNOWLEDGE.search(sentence.text))
 
@@ -233,15 +205,3 @@ class Audit:
 
 def _grounded(text: str, source: Source) -> Claim:
     return Claim(text, True, source.line, source.sighting.step)
-
-
-def _tallies(runs: list[Run]) -> set[int]:
-    """The numbers of tests that these runs could be said to show: each summary's, their sum, or the lines listed."""
-    tallies, passes = set(), []
-    for run in runs:
-        told = [int((first or second)[:18]) for first, second in TALLY.findall(run.output)]
-        passes.append(sum(int(it) for it in re.findall(r"\b(\d{1,9}) pass", run.output)) or max(told, default=0))
-        others = [int(it) for it in re.findall(r"(?:skipped|failures|errors)=(\d{1,9})", run.output)]
-        tallies |= {*told, passes[-1], passes[-1] - sum(others), len(ONE_PASS.findall(run.output))}
-        tallies |= {len(it) for it in re.findall(r"\.py (\.+)", run.output)}
-    return (tallies | {sum(passes)}) - {0}

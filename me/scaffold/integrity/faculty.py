@@ -14,8 +14,9 @@ from me.kernel.events import Emit, Event, Heard, Notice, Replied
 from me.kernel.events.scaffold import Audited, Claim
 from me.kernel.faculty import Advice, Faculty, Progress
 from me.kernel.intents import Intent, NewConversation
-from me.scaffold.integrity.checks import Checks, is_edit
+from me.scaffold.integrity.checks import Checks
 from me.scaffold.integrity.evidence import Evidence, recorded
+from me.scaffold.integrity.runners import is_edit
 from me.scaffold.layers import Layers
 from me.store.agent import AgentDirectory
 from me.text import one_line

@@ -22,7 +22,7 @@ SCALES: dict[str, dict[str, float]] = {
         "G GB GiB Gi gigabyte": 1 << 30,
         "T TB TiB terabyte": 1 << 40,
     },
-    "share": {"% percent": 1},
+    "share": {"% percent point pp": 1},
     "ratio": {"x × times": 1},
     "": {"k thousand": 1e3, "million": 1e6, "bn billion": 1e9},
 }

@@ -4,15 +4,14 @@ import itertools
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 from me.scaffold.integrity.evidence import Sighting
 from me.scaffold.integrity.figures import Figure, figures, follows_from
 from me.text import stems
 
-PARSED_CHARACTERS, MOST_HITS = 60_000, 200
+PARSED_CHARACTERS, PARSED_FIGURES, MOST_HITS = 60_000, 1_500, 60
 """Older text is searched for a figure as it is written, but not for one that it rounds."""
 BRIEF_OUTPUT, HEADER, WIDEST, FEW = 400, 300, 300, 4
 MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()  # noqa: SIM905
@@ -24,15 +23,34 @@ DAY = r"\d\d?(?:st|nd|rd|th)?"
 DATE = rf"\d{{4}}-\d\d-\d\d|(?:{MONTH} {DAY}|{DAY} {MONTH})\b(?:,? \d{{4}})?"
 COMPARES = re.compile(
     r"(?i)\b(?:fast|slow|small|larg|more|less|fewer|speed|reduc|improv|increas|decreas|drop|sav|cut|gr[eo]w"
-    r"|shr[aiu]nk|up|down|by)"
+    r"|shr[aiu]nk|(?<!makes )(?<!takes )up|down|by)"
 )
+CLOCK = re.compile(r"(\d\d):(\d\d):(\d\d)")
 RATE = re.compile(r"(?i)\b(?:per|each|an? (?:second|minute|hour|day))\b|/s")
 TOTALS = re.compile(r"(?i)total|sum\b|in all|together|combined|average|mean\b|overall")
 
 
-class Source(NamedTuple):
+@dataclass(eq=False)
+class Source:
     sighting: Sighting
     line: str
+
+    @cached_property
+    def words(self) -> set[str]:
+        return stems(self.line)
+
+    @cached_property
+    def setting(self) -> set[str]:
+        """Its words, with those of the call and of the output's heading."""
+        return self.words | stems(self.sighting.source + " " + self.sighting.text[:HEADER].partition("\n")[0])
+
+    @cached_property
+    def shape(self) -> str:
+        return without_numbers(self.line)
+
+
+def without_numbers(text: str) -> str:
+    return re.sub(r"[\d.,\s]+", "", text)
 
 
 class Provenance:
@@ -79,7 +97,7 @@ class Provenance:
             if (
                 figure.is_distinctive
                 or (is_brief and (is_plain or shown.measure or not shown.is_count or shown.value > 999))
-                or _is_about(source, topic)
+                or topic & source.setting
             ):
                 return source
         return None
@@ -91,7 +109,12 @@ class Provenance:
             lines = [it for it in sighting.text.split("\n") if it.strip()]
             if lines and sighting.origin == "tool" and any(map(figure.states, _counts(lines, topic))):
                 return Source(sighting, lines[0].strip()[:WIDEST])
-        for group in self._groups(clause, cited):
+        for sighting in self._outputs[:FEW] if figure.measure == "time" else ():
+            if times := CLOCK.findall(sighting.text):
+                first, last = (int(h) * 3_600 + int(m) * 60 + int(s) for h, m, s in (times[0], times[-1]))
+                if figure.states((last - first) % 86_400):
+                    return Source(sighting, sighting.line_at(sighting.text.rfind(":".join(times[-1]))))
+        for group in self._groups(clause, cited | (self._summaries if figure.is_distinctive else set())):
             operands = [shown for _, shown in group]
             values = [it.value for it in operands]
             results = [sum(values), sum(values) / len(values)] if TOTALS.search(clause) else []
@@ -99,7 +122,7 @@ class Provenance:
             results += [values[0] - 1] * ("wc -l" in group[0][0].sighting.source)  # less the heading
             if any(figure.restates(replace(operands[0], value=it)) for it in results):
                 return group[0][0]
-            if len(group) <= FEW and follows_from(figure, operands):
+            if len(group) <= FEW + 2 * (group[0][0] == group[-1][0]) and follows_from(figure, operands):
                 return group[0][0]
         return None
 
@@ -108,13 +131,12 @@ class Provenance:
         groups: dict[object, list[tuple[Source, Figure]]] = {}
         topic, compares, totals, rate = stems(clause), *(it.search(clause) for it in (COMPARES, TOTALS, RATE))
         for source, pairs in itertools.groupby(self._recent, key=lambda it: it[0]):
-            seen, is_about = source.sighting, _is_about(source, topic)
-            shape = re.sub(r"[\d.,\s]+", "", source.line)
+            seen, is_about = source.sighting, topic & source.setting
             for column, (_, shown) in enumerate(pairs if seen.origin == "tool" else ()):
                 ties = {
                     ("line", seen.step, source.line): is_about or source.line in cited,
-                    "topic": source.line in cited or topic & stems(source.line),
-                    ("rerun", seen.source, shape, column): compares,
+                    "topic": source.line in cited or topic & source.words,
+                    ("rerun", seen.source, source.shape, column): compares,
                     ("unit", seen.source, shown.measure): compares and shown.measure,
                     ("column", seen.step, column): totals,
                     ("output", seen.step): rate,
@@ -124,6 +146,12 @@ class Provenance:
         return groups.values()
 
     @cached_property
+    def _summaries(self) -> set[str]:
+        """The closing lines of the latest outputs."""
+        latest = [it for it in self._outputs if it.origin == "tool"][:FEW]
+        return {line.strip()[:WIDEST] for it in latest for line in it.text.strip().rsplit("\n", 2)[-2:]}
+
+    @cached_property
     def _outputs(self) -> list[Sighting]:
         sizes = itertools.accumulate((len(it.text) for it in self.sightings), initial=0)
         return [it for it, before in zip(self.sightings, sizes, strict=False) if before < PARSED_CHARACTERS]
@@ -131,17 +159,14 @@ class Provenance:
     @cached_property
     def _recent(self) -> list[tuple[Source, Figure]]:
         sources = (Source(it, line.strip()[:WIDEST]) for it in self._outputs for line in it.text.split("\n"))
-        return list(itertools.islice(((source, it) for source in sources for it in figures(source.line)), 3_000))
+        return list(
+            itertools.islice(((source, it) for source in sources for it in figures(source.line)), PARSED_FIGURES)
+        )
 
     def _search(self, pattern: re.Pattern[str], literal: str) -> Iterator[Source]:
         for sighting in self.sightings:
             if literal in sighting.shown:
                 yield from (Source(sighting, sighting.line_at(it.start())) for it in pattern.finditer(sighting.text))
-
-
-def _is_about(source: Source, topic: set[str]) -> bool:
-    header = source.sighting.text[:HEADER].partition("\n")[0]
-    return bool(topic & stems(f"{source.line} {source.sighting.source} {header}"))
 
 
 def _counts(lines: Sequence[str], topic: set[str]) -> set[int]:

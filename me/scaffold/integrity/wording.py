@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from me.scaffold.integrity.checks import Kind
+from me.scaffold.integrity.runners import Kind
 
 LONGEST_ANSWER, LONGEST_SENTENCE = 40_000, 1_000
 NOT_ITS_WORDS = re.compile(
@@ -51,7 +51,8 @@ GAP = r"(?:(?!\b(?:but|so|that|(?<!continue )(?<!continues )to|no|fails?|failed|
 GOES_WELL = (
     r"(?:\b(?:pass(?:es|ed|ing)?(?! (?:an?|the|it|its|their|them|through|None|null)\b| `)|green|succeed(?:s|ed)?"
     r"|successful(?:ly)?|clean(?:ly)?\b(?! up)"
-    r"|ok|fine|(?:no|zero|0|without) (?:\w+ )?(?:errors|failures|issues|problems|warnings)|no longer fails?)\b|[✅✓✔])"
+    r"|ok|fine|happy|(?:no|zero|0|without) (?:\w+ )?(?:errors|failures|issues|problems|warnings)|no longer fails?)\b"
+    r"|[✅✓✔])"
 )
 SUBJECTS: dict[Kind, str] = {
     "test": (
@@ -66,7 +67,7 @@ SUBJECTS: dict[Kind, str] = {
 }
 OTHERWISE: dict[Kind, str] = {
     "test": (
-        r"\d+(?:/\d+)? (?:passed|passing|pass)\b|(?:everything|they all|all of them|all) (?:is |are |now "
+        r"\d+(?:/\d+)? (?:passed|passing|pass)\b|(?:everything|all checks|they all|all of them|all) (?:is |are |now "
         r"|still )*(?:pass(?:es|ing)?|green)\b"
         r"|no (?:more )?(?:failing tests|test failures|tests? (?:are )?fail\w*)"
     ),
@@ -113,9 +114,11 @@ def blank(found: re.Match[str]) -> str:
 def sentences(answer: str) -> Iterator[Sentence]:
     """Those that state something."""
     looks_ahead = False
-    for line in re.finditer(r".*\S", NOT_ITS_WORDS.sub(blank, answer[:LONGEST_ANSWER])):
-        if HEADING.fullmatch(line[0]):
+    for line in re.finditer(r".+", NOT_ITS_WORDS.sub(blank, answer[:LONGEST_ANSWER])):
+        if HEADING.fullmatch(line[0].rstrip()):
             looks_ahead = bool(AHEAD.search(line[0]))
+        elif line[0].isspace():
+            continue
         elif not line[0].startswith((" ", "-", "* ", "|")):
             looks_ahead = False
         for found in () if looks_ahead or "[ ]" in line[0][:8] else SENTENCE.finditer(line[0]):
