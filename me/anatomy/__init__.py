@@ -1,6 +1,6 @@
 """Builds an agent's parts, and holds the one ordered list of its faculties."""
 
-from me.anatomy import comprehension, extensions, guidance, society, supervision
+from me.anatomy import comprehension, extensions, guidance, society, supervision, unconscious
 from me.anatomy.core import Core
 from me.kernel.faculty import Faculty
 
@@ -15,5 +15,6 @@ def faculties(core: Core) -> list[Faculty]:
         *comprehension.build(core),
         *guidance.build(core),
         *supervision.build(core),
+        *unconscious.build(core),
         *core.senses,
     ]

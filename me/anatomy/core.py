@@ -29,6 +29,7 @@ from me.boundary.secrecy import Secrecy
 from me.boundary.secrets import Masker
 from me.boundary.warden import Warden
 from me.cortex.link import Link
+from me.cortex.roster import Roster
 from me.kernel.chores import Chores
 from me.kernel.events import Emit
 from me.kernel.faculty import Faculty
@@ -69,6 +70,7 @@ class Core:
         workspace, settings, channels = options.workspace, home.settings.value, home.path / "channels"
         self.options, self.home, self.agent, self.workspace = options, home, agent, workspace
         self.operator, self.mode, self.link, self.emit = operator, mode, link, emit
+        self.roster = Roster(home, link)
         self.faculties: list[Faculty] = []
         self.toolbox = Toolbox(self.faculties)
         self.ledger = ledger = Ledger()

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
+from me.kernel.events.daemons import DaemonsChanged
 from me.kernel.events.scaffold import ScaffoldEvent
 from me.kernel.events.society import SocietyEvent
 
@@ -262,6 +263,7 @@ Event = (
     | Spoke
     | StepEnded
     | RunEnded
+    | DaemonsChanged
     | ScaffoldEvent
     | SocietyEvent
 )

@@ -19,4 +19,9 @@ class Reward:
     amount: float
 
 
-DaemonIntent = ControlDaemon | Reward
+@dataclass(frozen=True)
+class SetRunlevel:
+    level: Literal["halt", "minimal", "normal", "full"]
+
+
+DaemonIntent = ControlDaemon | SetRunlevel | Reward

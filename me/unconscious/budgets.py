@@ -1,0 +1,109 @@
+"""Decides which daemon runs next, and with how many tokens."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from me.errors import Problem
+from me.store.daemon_schemas import Group, Spending
+
+HOUR = 3_600
+MOST_AT_ONCE = 8
+WORTH_A_RUN = 400
+"""With fewer tokens left than this, a daemon waits."""
+
+
+class OverBudget(Problem):
+    def __init__(self, period: str) -> None:
+        super().__init__(f"its tokens for this {period} are spent")
+        self.hourly = period == "hour"
+
+
+@dataclass(frozen=True)
+class Claim:
+    daemon: str
+    pool: str
+    """Whose budget it shares: its group's, or its own if it is critical."""
+    group: Group
+    priority: tuple[int, ...]
+    share: float
+    """Of the group's budgets, what this daemon may use."""
+
+    @property
+    def hourly(self) -> int:
+        return int(self.group.budget.max_tokens_per_hour * self.share)
+
+
+class Accounts:
+    """A run's whole allowance is set aside when it starts, so runs side by side cannot overdraw together."""
+
+    def __init__(self, spent: list[Spending]) -> None:
+        self.spent = spent
+        self._this_step: list[Spending] = []
+        self._running: list[Spending] = []
+        self._waiting: list[tuple[Claim, asyncio.Future[Spending]]] = []
+
+    def next_step(self) -> None:
+        self._this_step = []
+
+    def used(self, daemon: str) -> int:
+        """In the last hour, by runs that have ended."""
+        since, running = time.time() - HOUR, {id(it) for it in self._running}
+        return sum(it.tokens for it in self.spent if it.daemon == daemon and it.when > since and id(it) not in running)
+
+    @asynccontextmanager
+    async def admitted(self, claim: Claim) -> AsyncIterator[Spending]:
+        """Gives the allowance. Leave in it what was really used."""
+        loop = asyncio.get_running_loop()
+        turn: asyncio.Future[Spending] = loop.create_future()
+        self._waiting.append((claim, turn))
+        loop.call_later(0.002, self._admit)  # so that those who are due together are taken by priority
+        try:
+            try:
+                spending = await turn
+            except asyncio.CancelledError:
+                if not turn.cancelled() and not turn.exception():
+                    turn.result().tokens = 0
+                raise
+            yield spending
+        finally:
+            if not turn.cancelled() and not turn.exception():
+                self._running = [it for it in self._running if it is not turn.result()]
+                self._admit()
+
+    def _admit(self) -> None:
+        now = time.time()
+        for it in self.spent:
+            it.when = min(it.when, now)  # the clock may have been set back
+        self.spent[:] = [it for it in self.spent if it.when > now - HOUR and it.tokens]
+        waiting, self._waiting = sorted(self._waiting, key=lambda it: it[0].priority), []
+        for claim, turn in (it for it in waiting if not it[1].done()):
+            beside = sum(it.pool == claim.pool for it in self._running)
+            queued = any(it.pool == claim.pool for it, _ in self._waiting)
+            crowded = len(self._running) >= MOST_AT_ONCE and claim.pool != claim.daemon
+            tokens, period = self._allowance(claim)
+            whole = int(claim.group.budget.max_tokens_per_run * claim.share)
+            # Those that are running will hand back what they do not use.
+            if queued or crowded or beside >= claim.group.max_concurrent or (beside and tokens < whole):
+                self._waiting.append((claim, turn))
+            elif tokens < max(min(whole, WORTH_A_RUN), 1):
+                turn.set_exception(OverBudget(period))
+            else:
+                spending = Spending(when=now, daemon=claim.daemon, pool=claim.pool, tokens=tokens)
+                for book in (self.spent, self._this_step, self._running):
+                    book.append(spending)
+                turn.set_result(spending)
+
+    def _allowance(self, claim: Claim) -> tuple[int, str]:
+        """The tokens that it may have now, and the period that limits them."""
+        budget = claim.group.budget
+        left = [(int(budget.max_tokens_per_run * claim.share), "run")]
+        for period, most, book in (
+            ("hour", budget.max_tokens_per_hour, self.spent),
+            ("step", budget.max_tokens_per_step, self._this_step),
+        ):
+            left.append((most - sum(it.tokens for it in book if it.pool == claim.pool), period))
+            left.append((int(most * claim.share) - sum(it.tokens for it in book if it.daemon == claim.daemon), period))
+        return min(left, key=lambda it: it[0])

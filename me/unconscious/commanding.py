@@ -1,0 +1,132 @@
+"""What the agent and the operator ask of the daemons."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Annotated
+
+from pydantic import Field
+
+from me.errors import Problem, describe
+from me.kernel.actions import Result
+from me.kernel.events import Emit, Notice
+from me.kernel.faculty import Faculty
+from me.kernel.intents import Intent
+from me.kernel.intents.daemons import ControlDaemon, Reward, SetRunlevel, Verb
+from me.kernel.tools import Tool
+from me.memory.client import Index
+from me.store.daemon_schemas import Runlevel
+from me.unconscious import control, listing, rewards
+from me.unconscious.daemon import Daemon
+from me.unconscious.folder import Level, spell_entry
+from me.unconscious.runner import Runner
+from me.unconscious.turns import Turns
+
+HOW_TO_ADD = """\
+To add one, write {folder}/NAME.json: {{"description", "prompt", "sources": [{{"path": "{{cwd}}/*.log", "mode": \
+"full|head|tail", "lines"}}], "trigger": {{"mode": "on_change|every_step|every_n_steps|on_idle|on_demand|continuous", \
+"n_steps"}}, "depends_on"}}. A prompt may hold {{request}}, {{actions}}, {{focus.description}} and {{streams.NAME}}. \
+To perceive its stream, NAME.md, name it in set_focus."""
+
+
+class Commanding(Faculty):
+    def __init__(self, runner: Runner, turns: Turns, index: Index, censor: Callable[[str], str], emit: Emit) -> None:
+        self._runner, self._turns, self._index, self._censor, self._emit = runner, turns, index, censor, emit
+        self._intents: asyncio.Queue[Callable[[], Awaitable[str | None]]] = asyncio.Queue()
+        methods = (self.daemon_list, self.daemon_ctl, self.daemon_journal, self.set_runlevel, self.run_pipeline)
+        self._tools = tuple(map(Tool, (*methods, self.step_unconscious, self.attribute_reward)))
+
+    def tools(self) -> Sequence[Tool]:
+        return self._tools
+
+    async def daemon_list(self) -> Result:
+        """List your background daemons with their state, relevance, budget and last output, and learn how to add a
+        pipeline that watches files or your work with a small model."""
+        await self._runner.align(afresh=True)
+        view, how = self._runner.view, HOW_TO_ADD.format(folder=self._runner.folder.pipelines)
+        lines = [f"Runlevel {view.runlevel}.", *listing.spell(view.daemons), *self._runner.catalogue.problems, how]
+        return Result("\n".join(lines), summary=f"{len(view.daemons)} daemons")
+
+    async def daemon_ctl(self, action: Verb, name: str) -> Result:
+        """Start, stop, restart, enable or disable a background daemon, or have it run without waiting for it."""
+        daemon = await self._order(action, name, "agent")
+        return Result(f"{name} is {daemon.state}. {daemon.note}".strip(), summary=daemon.state)
+
+    async def daemon_journal(
+        self, name: str | None = None, level: Level = "info", limit: Annotated[int, Field(ge=1, le=200)] = 20
+    ) -> Result:
+        """Read the log of what the daemons have noticed, and of their starts, stops and failures."""
+        entries = await asyncio.to_thread(self._runner.folder.read_journal, name, level, limit)
+        return Result("\n".join(map(spell_entry, entries)) or "No entries.", summary=f"{len(entries)} entries")
+
+    async def set_runlevel(self, level: Runlevel) -> Result:
+        """Choose which daemons run: none, only danger-assessment, the core ones, or all."""
+        await self._change(control.levelling(level, "agent"))
+        return Result(f"The runlevel is {level}.", summary=level)
+
+    async def run_pipeline(self, name: str) -> Result:
+        """Run one daemon's pipeline now, and get its output."""
+        daemon = await self._find(name)
+        control.ordering("run", daemon.definition, "agent")(self._runner.folder.control.value.model_copy(deep=True))
+        return Result(await self._run(daemon), summary="ran")
+
+    async def step_unconscious(self) -> Result:
+        """Bring the stream of every running daemon up to date now, and get them. On-demand ones are left out."""
+        await self._runner.align(afresh=True)
+        up = [it for it in self._runner.daemons.values() if it.up and it.definition.pipeline.trigger.mode != "on_demand"]
+        outputs = await asyncio.gather(*map(self._run, up), return_exceptions=True)
+        lines = [f"{daemon.name}: {output}" for daemon, output in zip(up, outputs, strict=True)]
+        return Result("\n".join(lines) or "No daemon is running. daemon_list says why.", summary=f"{len(up)} daemons")
+
+    async def attribute_reward(
+        self, reward: Annotated[float, Field(ge=-1, le=1)], task_description: str, source: str = "outcome"
+    ) -> Result:
+        """Credit or blame the daemons for how a task went, each by how much the task bears on it."""
+        # Only a key or a command of the operator's counts as theirs.
+        return Result(await self._reward(reward, task_description, f"agent: {source}"), summary="credited")
+
+    def obey(self, intent: Intent) -> None:
+        async def carry_out() -> str | None:
+            match intent:
+                case ControlDaemon(verb, name):
+                    await self._order(verb, name, "operator")
+                case SetRunlevel(level):
+                    await self._change(control.levelling(level, "operator"))
+                case Reward(amount):
+                    return await self._reward(amount, self._turns.recent.request, "operator")
+            return None
+
+        if isinstance(intent, ControlDaemon | SetRunlevel | Reward):
+            self._intents.put_nowait(carry_out)
+
+    async def live(self) -> None:
+        while True:
+            try:
+                if said := await (await self._intents.get())():
+                    self._emit(Notice("daemons", said))
+            except (Problem, OSError) as error:
+                self._emit(Notice("daemons", describe(error), "warning"))
+
+    async def _find(self, name: str) -> Daemon:
+        await self._runner.align(afresh=True)
+        control.require_known(name, self._runner.daemons)
+        return self._runner.daemons[name]
+
+    async def _order(self, verb: Verb, name: str, by: control.Who) -> Daemon:
+        daemon = await self._find(name)
+        await self._change(control.ordering(verb, daemon.definition, by))
+        return daemon
+
+    async def _change(self, change: control.Change) -> None:
+        await asyncio.to_thread(self._runner.folder.control.update, change)
+        await self._runner.align()
+
+    async def _run(self, daemon: Daemon) -> str:
+        try:
+            return await self._runner.run_now(daemon)
+        except Problem as problem:
+            raise Problem(f"{daemon.name} did not run: {problem}") from None
+
+    async def _reward(self, reward: float, task: str, source: str) -> str:
+        await self._runner.align()
+        folder, profiles, task = self._runner.folder, self._runner.profiles(), self._censor(task)
+        return await rewards.attribute(folder, self._index, profiles, reward, task, source, self._turns.step)

@@ -1,0 +1,78 @@
+"""Changes to `control.json`. The tools, the cockpit and `me daemon` all make these, and the runner follows the file."""
+
+from collections.abc import Callable, Collection
+from typing import Literal
+
+from me.errors import Problem
+from me.kernel.events.daemons import DaemonState
+from me.kernel.intents.daemons import Verb
+from me.store.daemon_schemas import RUNLEVELS, Control, Runlevel, Switch
+from me.unconscious.catalogue import Definition
+
+Who = Literal["operator", "agent"]
+Change = Callable[[Control], None]
+
+
+def require_known(name: str, names: Collection[str]) -> None:
+    if name not in names:
+        raise Problem(f"There is no daemon named {name!r}. There are: {', '.join(names) or 'none'}.")
+
+
+def ordering(verb: Verb, definition: Definition, by: Who) -> Change:
+    name = definition.name
+
+    def change(control: Control) -> None:
+        switch = control.daemons.setdefault(name, Switch())
+        if verb == "stop":
+            switch.wanted = "stopped"
+        elif verb == "disable":
+            switch.disabled_by = "operator" if by == "operator" else switch.disabled_by or by
+        elif not definition.pipeline.enabled:
+            raise Problem(f'{name} has "enabled": false in {definition.path}. Change that first.')
+        elif switch.disabled_by == "operator" and by == "agent":
+            raise Problem(f"The operator has disabled {name}, and only they enable it.")
+        elif verb == "enable":
+            switch.disabled_by = switch.wanted = None
+        elif switch.disabled_by:
+            raise Problem(f"{name} is disabled. Enable it first.")
+        elif control.runlevel == "halt":
+            raise Problem("The runlevel is halt, at which nothing runs. Raise it first.")
+        elif by == "agent" and switch.wanted != "up" and _above(definition.pipeline.runlevel, control.ceiling):
+            raise Problem(f"{name} is above the runlevel {control.ceiling}, which the operator has set.")
+        elif verb == "run":
+            switch.runs += 1
+        else:
+            switch.wanted = "up" if _above(definition.pipeline.runlevel, control.runlevel) else None
+            switch.restarts += 1
+
+    return change
+
+
+def levelling(level: Runlevel, by: Who) -> Change:
+    def change(control: Control) -> None:
+        if by == "operator":
+            control.ceiling, control.shut_down_in = level, None
+        elif _above(level, control.ceiling):
+            raise Problem(f"The operator has set the runlevel to {control.ceiling}, and only they raise it.")
+        control.runlevel = level
+        for switch in control.daemons.values():
+            switch.wanted = None
+
+    return change
+
+
+def why_down(definition: Definition, control: Control) -> tuple[DaemonState, str] | None:
+    switch, needed = control.daemons.get(definition.name) or Switch(), definition.pipeline.runlevel
+    if switch.disabled_by or not definition.pipeline.enabled:
+        return "disabled", f"by the {switch.disabled_by}" if switch.disabled_by else "in its file"
+    if definition.fault:
+        return "failed", definition.fault
+    if switch.wanted == "stopped":
+        return "stopped", "on request"
+    if control.runlevel == "halt" or (switch.wanted is None and _above(needed, control.runlevel)):
+        return "stopped", f"runs at runlevel {needed}"
+    return None
+
+
+def _above(one: Runlevel, other: Runlevel) -> bool:
+    return RUNLEVELS.index(one) > RUNLEVELS.index(other)
