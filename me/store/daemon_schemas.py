@@ -101,12 +101,14 @@ class Control(Schema):
     shut_down_in: int | None = None
     """The id of a process whose daemons have been told to end."""
     daemons: dict[str, Switch] = {}
+    changes: int = 0
+    """Counts those by `me daemon`, which waits until `DaemonStatus.followed` has caught up."""
 
 
 class Record(Schema):
     """What a daemon has done."""
 
-    state: str = "stopped"
+    state: Literal["stopped", "starting", "running", "stopping", "failed", "disabled"] = "stopped"
     note: str = ""
     relevance: float | None = None
     runs: int = 0
@@ -116,6 +118,8 @@ class Record(Schema):
     last_error: str = ""
     last_input: str = ""
     """A digest."""
+    output: str = ""
+    """The start of the last."""
     recent_outputs: list[str] = []
     answered: int = 0
     """The last of `Switch.runs` that has been dealt with, and what came of it."""
@@ -134,6 +138,7 @@ class DaemonStatus(Schema):
     daemons: dict[str, Record] = {}
     spent: list[Spending] = []
     """In the last hour."""
+    followed: int = 0
     applied_focus: str = ""
 
 

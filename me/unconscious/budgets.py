@@ -31,10 +31,6 @@ class Claim:
     share: float
     """Of the group's budgets, what this daemon may use."""
 
-    @property
-    def hourly(self) -> int:
-        return int(self.group.budget.max_tokens_per_hour * self.share)
-
 
 class Accounts:
     """A run's whole allowance is set aside when it starts, so runs side by side cannot overdraw together."""
@@ -47,11 +43,6 @@ class Accounts:
 
     def next_step(self) -> None:
         self._this_step = []
-
-    def used(self, daemon: str) -> int:
-        """In the last hour, by runs that have ended."""
-        since, running = time.time() - HOUR, {id(it) for it in self._running}
-        return sum(it.tokens for it in self.spent if it.daemon == daemon and it.when > since and id(it) not in running)
 
     @asynccontextmanager
     async def admitted(self, claim: Claim) -> AsyncIterator[Spending]:

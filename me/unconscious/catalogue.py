@@ -1,6 +1,7 @@
 """The pipelines that the files define, and their order."""
 
 import graphlib
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -37,9 +38,15 @@ class Catalogue:
         self.problems: list[str] = []
         self._folder = folder
         self._good: dict[Path, Definition] = {}
+        self._loaded: object = None
+
+    @property
+    def stale(self) -> bool:
+        return self._stamp() != self._loaded
 
     def load(self) -> None:
         """Blocks."""
+        self._loaded = self._stamp()
         paths = sorted(it for it in self._folder.pipelines.glob("[!.]*") if it.suffix.lower() == ".json")
         problems = [f"Only the first {MOST_PIPELINES} pipelines run. Delete some."] * (len(paths) > MOST_PIPELINES)
         found: dict[str, Definition] = {}
@@ -51,6 +58,14 @@ class Catalogue:
             if (it := self._good.get(path)) and found.setdefault(it.name, it) is not it:
                 problems.append(f"{path} has the name {it.name}, as {found[it.name].path.name} does. Change one.")
         self.definitions, self.problems = self._checked(found), problems
+
+    def _stamp(self) -> object:
+        try:
+            with os.scandir(self._folder.pipelines) as entries:
+                files = {(it.name, it.stat(follow_symlinks=False).st_ctime_ns) for it in entries}
+        except OSError:
+            files = set()
+        return files, list(self._folder.groups.value.groups)
 
     def _checked(self, found: dict[str, Definition]) -> dict[str, Definition]:
         groups, faults = self._folder.groups.value.groups, {}
@@ -77,10 +92,8 @@ class Catalogue:
         for name in order:
             direct = before[name] & {*found[name].pipeline.depends_on}
             needs[name] = direct.union(*(needs[it] for it in direct))
-        return {
-            name: replace(found[name], upstream=tuple(it for it in order if it in needs[name]), fault=faults.get(name, ""))
-            for name in order
-        }
+        upstream = {name: tuple(it for it in order if it in needs[name]) for name in order}
+        return {name: replace(found[name], upstream=upstream[name], fault=faults.get(name, "")) for name in order}
 
 
 def _read(path: Path) -> Definition:

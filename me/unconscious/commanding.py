@@ -32,8 +32,10 @@ class Commanding(Faculty):
     def __init__(self, runner: Runner, turns: Turns, index: Index, censor: Callable[[str], str], emit: Emit) -> None:
         self._runner, self._turns, self._index, self._censor, self._emit = runner, turns, index, censor, emit
         self._intents: asyncio.Queue[Callable[[], Awaitable[str | None]]] = asyncio.Queue()
-        methods = (self.daemon_list, self.daemon_ctl, self.daemon_journal, self.set_runlevel, self.run_pipeline)
-        self._tools = tuple(map(Tool, (*methods, self.step_unconscious, self.attribute_reward)))
+        self._tools = (
+            *(Tool(self.daemon_list), Tool(self.daemon_ctl), Tool(self.daemon_journal), Tool(self.set_runlevel)),
+            *(Tool(self.run_pipeline), Tool(self.step_unconscious), Tool(self.attribute_reward)),
+        )
 
     def tools(self) -> Sequence[Tool]:
         return self._tools
@@ -41,7 +43,7 @@ class Commanding(Faculty):
     async def daemon_list(self) -> Result:
         """List your background daemons with their state, relevance, budget and last output, and learn how to add a
         pipeline that watches files or your work with a small model."""
-        await self._runner.align(afresh=True)
+        await self._runner.align()
         view, how = self._runner.view, HOW_TO_ADD.format(folder=self._runner.folder.pipelines)
         lines = [f"Runlevel {view.runlevel}.", *listing.spell(view.daemons), *self._runner.catalogue.problems, how]
         return Result("\n".join(lines), summary=f"{len(view.daemons)} daemons")
@@ -49,7 +51,7 @@ class Commanding(Faculty):
     async def daemon_ctl(self, action: Verb, name: str) -> Result:
         """Start, stop, restart, enable or disable a background daemon, or have it run without waiting for it."""
         daemon = await self._order(action, name, "agent")
-        return Result(f"{name} is {daemon.state}. {daemon.note}".strip(), summary=daemon.state)
+        return Result(f"{name} is {daemon.record.state}. {daemon.record.note}".strip(), summary=daemon.record.state)
 
     async def daemon_journal(
         self, name: str | None = None, level: Level = "info", limit: Annotated[int, Field(ge=1, le=200)] = 20
@@ -66,14 +68,14 @@ class Commanding(Faculty):
     async def run_pipeline(self, name: str) -> Result:
         """Run one daemon's pipeline now, and get its output."""
         daemon = await self._find(name)
-        control.ordering("run", daemon.definition, "agent")(self._runner.folder.control.value.model_copy(deep=True))
-        return Result(await self._run(daemon), summary="ran")
+        control.require_runnable(daemon.definition, self._runner.folder.control.value, "agent")
+        return Result(await self._runner.run_now(daemon), summary="ran")
 
     async def step_unconscious(self) -> Result:
         """Bring the stream of every running daemon up to date now, and get them. On-demand ones are left out."""
-        await self._runner.align(afresh=True)
+        await self._runner.align()
         up = [it for it in self._runner.daemons.values() if it.up and it.definition.pipeline.trigger.mode != "on_demand"]
-        outputs = await asyncio.gather(*map(self._run, up), return_exceptions=True)
+        outputs = await asyncio.gather(*map(self._runner.run_now, up), return_exceptions=True)
         lines = [f"{daemon.name}: {output}" for daemon, output in zip(up, outputs, strict=True)]
         return Result("\n".join(lines) or "No daemon is running. daemon_list says why.", summary=f"{len(up)} daemons")
 
@@ -107,7 +109,7 @@ class Commanding(Faculty):
                 self._emit(Notice("daemons", describe(error), "warning"))
 
     async def _find(self, name: str) -> Daemon:
-        await self._runner.align(afresh=True)
+        await self._runner.align()
         control.require_known(name, self._runner.daemons)
         return self._runner.daemons[name]
 
@@ -120,13 +122,7 @@ class Commanding(Faculty):
         await asyncio.to_thread(self._runner.folder.control.update, change)
         await self._runner.align()
 
-    async def _run(self, daemon: Daemon) -> str:
-        try:
-            return await self._runner.run_now(daemon)
-        except Problem as problem:
-            raise Problem(f"{daemon.name} did not run: {problem}") from None
-
     async def _reward(self, reward: float, task: str, source: str) -> str:
         await self._runner.align()
-        folder, profiles, task = self._runner.folder, self._runner.profiles(), self._censor(task)
+        folder, profiles, task = self._runner.folder, self._runner.routing.profiles(), self._censor(task)
         return await rewards.attribute(folder, self._index, profiles, reward, task, source, self._turns.step)

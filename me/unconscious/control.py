@@ -27,25 +27,34 @@ def ordering(verb: Verb, definition: Definition, by: Who) -> Change:
             switch.wanted = "stopped"
         elif verb == "disable":
             switch.disabled_by = "operator" if by == "operator" else switch.disabled_by or by
-        elif not definition.pipeline.enabled:
-            raise Problem(f'{name} has "enabled": false in {definition.path}. Change that first.')
-        elif switch.disabled_by == "operator" and by == "agent":
-            raise Problem(f"The operator has disabled {name}, and only they enable it.")
-        elif verb == "enable":
+        elif verb == "enable" and (by == "operator" or switch.disabled_by != "operator"):
             switch.disabled_by = switch.wanted = None
-        elif switch.disabled_by:
-            raise Problem(f"{name} is disabled. Enable it first.")
-        elif control.runlevel == "halt":
-            raise Problem("The runlevel is halt, at which nothing runs. Raise it first.")
-        elif by == "agent" and switch.wanted != "up" and _above(definition.pipeline.runlevel, control.ceiling):
-            raise Problem(f"{name} is above the runlevel {control.ceiling}, which the operator has set.")
+            _require_enabled(definition, switch)
         elif verb == "run":
+            require_runnable(definition, control, by)
             switch.runs += 1
         else:
+            require_runnable(definition, control, by)
             switch.wanted = "up" if _above(definition.pipeline.runlevel, control.runlevel) else None
             switch.restarts += 1
 
     return change
+
+
+def require_runnable(definition: Definition, control: Control, by: Who) -> None:
+    switch = control.daemons.get(definition.name) or Switch()
+    _require_enabled(definition, switch)
+    if control.runlevel == "halt":
+        raise Problem("The runlevel is halt, at which nothing runs. Raise it first.")
+    if by == "agent" and switch.wanted != "up" and _above(definition.pipeline.runlevel, control.ceiling):
+        raise Problem(f"{definition.name} is above the runlevel {control.ceiling}, which the operator has set.")
+
+
+def _require_enabled(definition: Definition, switch: Switch) -> None:
+    if not definition.pipeline.enabled:
+        raise Problem(f'{definition.name} has "enabled": false in {definition.path}. Change that first.')
+    if by := switch.disabled_by:
+        raise Problem(f"The {by} has disabled {definition.name}, and {'they' if by == 'operator' else 'it'} must enable it first.")
 
 
 def levelling(level: Runlevel, by: Who) -> Change:

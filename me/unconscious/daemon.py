@@ -39,9 +39,7 @@ class Daemon:
     def __init__(self, definition: Definition, record: Record, host: Host) -> None:
         self.definition = definition
         self.record = record
-        self.state: DaemonState = "stopped"
-        self.note = ""
-        self.relevance: float | None = None
+        record.state, record.note, record.relevance = "stopped", "", None
         self.reading: str | None = None
         """The digest of the input on which the model is working."""
         self.turns_without_news = 0
@@ -59,7 +57,7 @@ class Daemon:
 
     @property
     def share(self) -> float:
-        return 1.0 if self.relevance is None else self.relevance
+        return self.record.relevance or 1.0
 
     @property
     def up(self) -> bool:
@@ -81,11 +79,11 @@ class Daemon:
         self.become(state, note)
 
     def become(self, state: DaemonState, note: str = "") -> None:
-        if (state, note) != (self.state, self.note):
-            if state != self.state or state == "failed":
+        if (state, note) != (self.record.state, self.record.note):
+            if state != self.record.state or state == "failed":
                 level: Level = "error" if state == "failed" else "debug" if state.endswith("ing") else "info"
                 self._host.log(self.name, level, f"{state}: {note}" if note else state)
-            self.state, self.note = state, note
+            self.record.state, self.record.note = state, note
             self._host.show()
 
     def count_step(self) -> None:
@@ -112,10 +110,10 @@ class Daemon:
             try:
                 await self._host.run(self)
             except (OverBudget, NothingToRead) as reason:
-                if self.up and self.state != "failed":
-                    if self.note != f"waiting: {reason}":
-                        self._host.log(self.name, "warn" if isinstance(reason, OverBudget) else "debug", f"waiting: {reason}")
-                    self.become(self.state, f"waiting: {reason}")
+                if self.up and self.record.state != "failed":
+                    if isinstance(reason, OverBudget) and self.record.note != f"waiting: {reason}":
+                        self._host.log(self.name, "warn", f"waiting: {reason}")
+                    self.become(self.record.state, f"waiting: {reason}")
                 raise
             except Exception as error:
                 self._fail(describe(error))

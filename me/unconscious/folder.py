@@ -24,12 +24,13 @@ class Log:
         self._path, self._older = path, path.with_suffix(".older.jsonl")
         self._most_bytes = most_bytes
 
-    def add(self, entry: Mapping[str, object]) -> None:
+    def add(self, *entries: Mapping[str, object]) -> None:
         private_folder(self._path.parent)
         with suppress(FileNotFoundError):
             if self._path.stat().st_size > self._most_bytes:
                 self._path.replace(self._older)
-        append_line(self._path, {"timestamp": datetime.now(UTC).isoformat(timespec="milliseconds"), **entry})
+        for entry in entries:
+            append_line(self._path, {"timestamp": datetime.now(UTC).isoformat(timespec="milliseconds"), **entry})
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         yield from read_lines(self._older)

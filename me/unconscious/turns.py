@@ -117,7 +117,8 @@ class Turns:
         entry |= {"system": SYSTEM, "prompt": question.text, "output": text, "tokens": spending.tokens}
         await asyncio.to_thread(self._publish, daemon, text, entry)
         record.runs, record.last_run, record.last_input = record.runs + 1, time.time(), digest
-        record.recent_outputs = [*record.recent_outputs, *filter(None, [one_line(text, 300)])][-OUTPUTS_KEPT:]
+        record.output = one_line(text, 300)
+        record.recent_outputs = [*record.recent_outputs, *filter(None, [record.output])][-OUTPUTS_KEPT:]
         return said
 
     async def _ask(self, model: str, question: Question, spending: Spending) -> Said:

@@ -1,0 +1,173 @@
+"""`me daemon`. It changes `control.json`, which a running cockpit follows."""
+
+import dataclasses
+import json
+import os
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from me.app.flags import agent_flag, agent_here, reports_problems, workspace
+from me.errors import Problem
+from me.options import Options
+from me.text import visible
+
+if TYPE_CHECKING:
+    from me.kernel.intents.daemons import Verb
+    from me.store.daemon_schemas import Runlevel
+    from me.unconscious.folder import Level
+    from me.unconscious.remote import Remote
+
+RUNLEVELS = click.Choice(["halt", "minimal", "normal", "full"], case_sensitive=False)
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print one array.")
+
+
+@click.group()
+def daemon() -> None:
+    """List and control the background daemons, with or without a cockpit."""
+
+
+def _reach(name: str | None) -> "tuple[Remote, Options]":
+    from me.store.home import Home
+    from me.unconscious.remote import Remote
+
+    try:
+        _, agent, folder = agent_here(name)
+    except Problem:
+        home, folder = Home(), workspace()
+        if not (found := home.find(folder, name) if name else home.find_or_create(folder)):
+            raise
+        agent, folder = found, Path(found.identity.value.workspace)
+    return Remote(agent), Options(folder, agent=agent.name)
+
+
+@daemon.command("list")
+@json_flag
+@agent_flag
+@reports_problems
+def list_daemons(as_json: bool, agent: str | None) -> None:
+    """Show each daemon's state, relevance, budget and last output."""
+    from me.unconscious.listing import spell
+
+    remote = _reach(agent)[0]
+    for problem in remote.catalogue.problems:
+        click.echo(f"me: {visible(problem)}", err=True)
+    if as_json:
+        click.echo(json.dumps([dataclasses.asdict(it) for it in remote.views()]))
+        return
+    where = f"in process {remote.owner}" if remote.owner else "not running: `me-tui` or `me daemon boot` runs them"
+    click.echo(visible("\n".join([f"Runlevel {remote.folder.control.value.runlevel}, {where}.", *spell(remote.views())])))
+
+
+def _add_verb(verb: "Verb", summary: str) -> None:
+    @daemon.command(verb, help=summary)
+    @click.argument("name")
+    @agent_flag
+    @reports_problems
+    def order(name: str, agent: str | None) -> None:
+        click.echo(visible(_reach(agent)[0].order(verb, name)))
+
+
+_add_verb("start", "Start a daemon, also one above the runlevel.")
+_add_verb("stop", "Stop a daemon until it is started, or the runlevel changes.")
+_add_verb("restart", "Stop a daemon, forget its failures, and start it.")
+_add_verb("enable", "Let a disabled daemon run again.")
+_add_verb("disable", "Turn a daemon off so that the agent cannot start it.")
+
+
+@daemon.command("run")
+@click.argument("name")
+@agent_flag
+@reports_problems
+def run_once(name: str, agent: str | None) -> None:
+    """Run a pipeline now, and print its stream."""
+    remote, options = _reach(agent)
+    if remote.owner:
+        click.echo(visible(remote.run(name)))
+    else:
+        from me.app.booting import run_alone
+
+        click.echo(visible(run_alone(options, remote.permitted_to_run(name))))
+
+
+@daemon.command()
+@click.argument("level", type=RUNLEVELS, required=False)
+@agent_flag
+@reports_problems
+def runlevel(level: "Runlevel | None", agent: str | None) -> None:
+    """Show or set which daemons run. The agent cannot go above a level that you set."""
+    remote = _reach(agent)[0]
+    if level:
+        remote.set_runlevel(level)
+    click.echo(remote.folder.control.checked().runlevel)
+
+
+@daemon.command()
+@click.option("--level", type=RUNLEVELS, help="The runlevel. Default: as it was, or normal after halt.")
+@agent_flag
+@reports_problems
+def boot(level: "Runlevel | None", agent: str | None) -> None:
+    """Run the daemons with no cockpit, until ctrl+c or `me daemon shutdown`."""
+    remote, options = _reach(agent)
+    remote.boot(level)
+    if remote.owner:
+        click.echo(f"The daemons run in process {remote.owner}, which has this agent open.")
+    else:
+        from me.app.booting import boot as keep_running
+
+        keep_running(options)
+
+
+@daemon.command()
+@agent_flag
+@reports_problems
+def shutdown(agent: str | None) -> None:
+    """End `me daemon boot`, or the daemons of a running cockpit."""
+    click.echo(_reach(agent)[0].shut_down())
+
+
+@daemon.command()
+@click.option("--daemon", "name", metavar="NAME", help="Only this daemon's entries.")
+@click.option(
+    "--level",
+    type=click.Choice(["debug", "info", "warn", "error", "critical"], case_sensitive=False),
+    default="info",
+    help="Only entries at least this grave.",
+)
+@click.option("--limit", type=click.IntRange(min=1), default=50, show_default=True)
+@json_flag
+@agent_flag
+@reports_problems
+def journal(name: str | None, level: "Level", limit: int, as_json: bool, agent: str | None) -> None:
+    """Show the newest entries of the daemons' log."""
+    from me.unconscious.folder import spell_entry
+
+    remote = _reach(agent)[0]
+    entries = remote.folder.read_journal(name, level, limit)
+    if name and not entries:
+        remote.definition(name)
+    click.echo(json.dumps(entries) if as_json else visible("\n".join(map(spell_entry, entries))) or "No entries.")
+
+
+@daemon.command()
+@click.argument("verdict", type=click.Choice(["up", "down"], case_sensitive=False))
+@agent_flag
+@reports_problems
+def reward(verdict: str, agent: str | None) -> None:
+    """Give the last request a thumbs up or down. Daemons share it by their relevance."""
+    click.echo(visible(_reach(agent)[0].reward(1 if verdict == "up" else -1)))
+
+
+@daemon.command()
+@click.argument("name")
+@agent_flag
+@reports_problems
+def export(name: str, agent: str | None) -> None:
+    """Print a daemon's runs and rewards as JSON Lines, the oldest first."""
+    remote = _reach(agent)[0]
+    for entry in remote.folder.runs(remote.definition(name).name):
+        click.echo(json.dumps(entry))
