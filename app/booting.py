@@ -8,10 +8,9 @@ from contextlib import suppress
 from me.assembly import Agent
 from me.errors import Problem
 from me.kernel.events import Event, Notice
-from me.kernel.events.daemons import DaemonsChanged, DaemonView
+from me.kernel.events.daemons import DaemonsChanged
 from me.options import Options
 from me.text import visible
-from me.unconscious.listing import spell
 from me.unconscious.runner import Runner
 
 

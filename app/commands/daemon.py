@@ -2,12 +2,8 @@
 
 import dataclasses
 import json
-import os
-import sys
-import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -60,7 +56,9 @@ def list_daemons(as_json: bool, agent: str | None) -> None:
         click.echo(json.dumps([dataclasses.asdict(it) for it in remote.views()]))
         return
     where = f"in process {remote.owner}" if remote.owner else "not running: `me-tui` or `me daemon boot` runs them"
-    click.echo(visible("\n".join([f"Runlevel {remote.folder.control.value.runlevel}, {where}.", *spell(remote.views())])))
+    click.echo(
+        visible("\n".join([f"Runlevel {remote.folder.control.value.runlevel}, {where}.", *spell(remote.views())]))
+    )
 
 
 def _add_verb(verb: "Verb", summary: str) -> None:

@@ -74,7 +74,9 @@ class Commanding(Faculty):
     async def step_unconscious(self) -> Result:
         """Bring the stream of every running daemon up to date now, and get them. On-demand ones are left out."""
         await self._runner.align()
-        up = [it for it in self._runner.daemons.values() if it.up and it.definition.pipeline.trigger.mode != "on_demand"]
+        up = [
+            it for it in self._runner.daemons.values() if it.up and it.definition.pipeline.trigger.mode != "on_demand"
+        ]
         outputs = await asyncio.gather(*map(self._runner.run_now, up), return_exceptions=True)
         lines = [f"{daemon.name}: {output}" for daemon, output in zip(up, outputs, strict=True)]
         return Result("\n".join(lines) or "No daemon is running. daemon_list says why.", summary=f"{len(up)} daemons")

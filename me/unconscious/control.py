@@ -54,7 +54,9 @@ def _require_enabled(definition: Definition, switch: Switch) -> None:
     if not definition.pipeline.enabled:
         raise Problem(f'{definition.name} has "enabled": false in {definition.path}. Change that first.')
     if by := switch.disabled_by:
-        raise Problem(f"The {by} has disabled {definition.name}, and {'they' if by == 'operator' else 'it'} must enable it first.")
+        raise Problem(
+            f"The {by} has disabled {definition.name}, and {'they' if by == 'operator' else 'it'} must enable it first."
+        )
 
 
 def levelling(level: Runlevel, by: Who) -> Change:

@@ -134,7 +134,13 @@ class Gatherer:
             value, keys = self._body_file(BODY_FILES.get(keys[0], keys[0])), keys[1:]
         for key in keys:
             value = value.get(key) if isinstance(value, Mapping) else None
-        return "(none)" if value in (None, "", []) else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        return (
+            "(none)"
+            if value in (None, "", [])
+            else value
+            if isinstance(value, str)
+            else json.dumps(value, ensure_ascii=False)
+        )
 
     def _body_file(self, name: str) -> object:
         try:

@@ -89,7 +89,9 @@ class Remote:
         async def attribute() -> str:
             index, task = Index(agent.path.parents[1], agent.path), "".join(agent.steps.prompts()[-1:])
             try:
-                return await rewards.attribute(self.folder, index, profiles, amount, task, "operator", agent.steps.last())
+                return await rewards.attribute(
+                    self.folder, index, profiles, amount, task, "operator", agent.steps.last()
+                )
             finally:
                 index.close()
 

@@ -2,29 +2,26 @@
 
 import asyncio
 import os
-from collections.abc import Coroutine, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from me.errors import Problem, describe
 from me.kernel.events import Emit, Event, Metered, Notice, StepStarted
-from me.kernel.events.daemons import DaemonsChanged, DaemonState, DaemonView
+from me.kernel.events.daemons import DaemonsChanged
 from me.kernel.faculty import Faculty, Percept
 from me.memory.client import Index
 from me.store.body_schemas import Focus
 from me.store.daemon_schemas import Record, Switch
 from me.store.document import Document
-from me.text import one_line
-from me.unconscious.catalogue import CRITICAL, Catalogue
+from me.unconscious.catalogue import Catalogue
 from me.unconscious.control import why_down
 from me.unconscious.daemon import Daemon
 from me.unconscious.folder import Folder, Level
-from me.unconscious.relevance import Profile, relevance
 from me.unconscious.listing import views
 from me.unconscious.routing import Routing
 from me.unconscious.triggers import Triggers
 from me.unconscious.turns import NoDaemonModel, Turns
-
 
 
 class Runner(Faculty):

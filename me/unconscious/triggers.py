@@ -28,7 +28,9 @@ class Triggers:
         return self._folders
 
     def rewire(self) -> None:
-        following = (it for it in self._daemons.values() if it.up and it.definition.pipeline.trigger.mode in FOLLOW_FILES)
+        following = (
+            it for it in self._daemons.values() if it.up and it.definition.pipeline.trigger.mode in FOLLOW_FILES
+        )
         self._patterns = {daemon: self._reads(daemon) for daemon in following}
         patterns = [pattern for its in self._patterns.values() for pattern in its]
         self._folders = folders_of([*patterns, *(path for path, _ in newest_files(patterns, MOST_FILES))])

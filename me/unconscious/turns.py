@@ -85,7 +85,11 @@ class Turns:
 
     async def is_superseded(self, daemon: Daemon) -> bool:
         """A hosted model is paid for whether or not it finishes."""
-        return bool(daemon.reading) and await self._model(daemon) == LOCAL and (await self._input(daemon))[1] != daemon.reading
+        return (
+            bool(daemon.reading)
+            and await self._model(daemon) == LOCAL
+            and (await self._input(daemon))[1] != daemon.reading
+        )
 
     async def take(self, daemon: Daemon, announce: Callable[[], None]) -> Said | None:
         """None if the input is as it was at the last run."""
@@ -146,7 +150,9 @@ class Turns:
             "daemon": {"name": daemon.name, "reward_weight": daemon.share, **standing.model_dump()},
         }
         material = await asyncio.to_thread(self._gatherer.gather, daemon.definition, known, self.recent.actions())
-        return material, material.digest(daemon.definition.pipeline.model_dump_json(), self.identify(await self._model(daemon)) or "")
+        return material, material.digest(
+            daemon.definition.pipeline.model_dump_json(), self.identify(await self._model(daemon)) or ""
+        )
 
     def _focus_is_manual(self) -> bool:
         """By the file's time, since someone who edits it does not update `changed_at`."""

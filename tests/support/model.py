@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from zlib import crc32
 
 from me.app.demo.server import call, frame, stream_events, text
+from me.unconscious.prompting import SYSTEM as DAEMONS_SYSTEM
 
 SUMMARY = "Summary: the work is under way."
 
@@ -100,6 +101,8 @@ class Model(ThreadingHTTPServer):
         self.strict = strict
         self.replies, self.requests, self.summaries, self.rejected = [], [], [], []
         self.pages = {}
+        self.asides, self.daemon = [], "NONE"
+        """The daemons' requests, and the reply to each."""
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def will(self, *replies):
@@ -145,8 +148,12 @@ class Handler(BaseHTTPRequestHandler):
         if server.strict and (fault := fault_in(request.body)):
             server.rejected.append(fault)
             return self.refuse(Refusal(400, fault))
-        (server.requests if "tools" in request.body else server.summaries).append(request)
-        reply = SUMMARY if "tools" not in request.body else server.replies.pop(0) if server.replies else "Done."
+        if request.body.get("system") == DAEMONS_SYSTEM:
+            server.asides.append(request)
+            reply = server.daemon
+        else:
+            (server.requests if "tools" in request.body else server.summaries).append(request)
+            reply = SUMMARY if "tools" not in request.body else server.replies.pop(0) if server.replies else "Done."
         reply = reply(request) if callable(reply) else reply
         if isinstance(reply, Refusal):
             return self.refuse(reply)
