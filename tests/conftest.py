@@ -1,14 +1,20 @@
 import json
 import os
 import shutil
+import signal
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from me.app.cli import me as command_line
+from tests.memory.support import helper_of
 from tests.support.agents import needs
 from tests.support.model import Model
 from tests.support.sshd import SSHD, serving_ssh
+
+HUB_CACHE = Path(os.environ.get("HF_HOME") or Path.home() / ".cache/huggingface") / "hub"
 
 
 @pytest.hookimpl(wrapper=True)
@@ -66,8 +72,40 @@ def shell(request, home, monkeypatch):
     return request.param
 
 
+@pytest.fixture(scope="session")
+def hub_cache():
+    """The ordinary cache, so that the model is downloaded once and not for each throwaway HOME."""
+    from huggingface_hub import hf_hub_download
+
+    cache = Path(os.environ.get("HF_HUB_CACHE") or HUB_CACHE)
+    for name in ("tokenizer.json", "onnx/model_quantized.onnx"):
+        if not any(cache.glob(f"models--Xenova--all-MiniLM-L6-v2/snapshots/*/{name}")):
+            hf_hub_download("Xenova/all-MiniLM-L6-v2", name, cache_dir=cache)
+    return cache
+
+
 @pytest.fixture
-def model(home, monkeypatch):
+def no_model(home, tmp_path, monkeypatch):
+    """A helper finds no model unless the test asks for `meaning`. Afterwards the test's helpers are ended."""
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "no-models"))
+    yield
+    for pid_file in tmp_path.rglob("index/pid"):
+        if helper := helper_of(pid_file.parents[1]):
+            with suppress(ProcessLookupError):
+                os.kill(helper.pid, signal.SIGKILL)
+
+
+@pytest.fixture
+def meaning(hub_cache, no_model, monkeypatch):
+    monkeypatch.setenv("HF_HUB_CACHE", str(hub_cache))
+    # On a busy machine, loading can take longer than a request waits.
+    monkeypatch.setattr("me.memory.recollection.PATIENCE_SECONDS", 60)
+    monkeypatch.setattr("me.memory.recollection.LONGEST_WAIT_SECONDS", 60)
+
+
+@pytest.fixture
+def model(home, no_model, monkeypatch):
     with Model() as server:
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
         monkeypatch.setenv("ANTHROPIC_API_KEY", "key-for-the-test-server")

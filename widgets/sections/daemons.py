@@ -59,7 +59,11 @@ class Daemons(Section):
             return
         yield heading("Daemons", width, state.runlevel, OPEN, Offer("l", "runlevel", "runlevel"))
         if state.why_off:
-            yield Row(line("Off. /local gives them a model.", width, palette().muted), "local", (Offer("m", "set up", "local"),))
+            yield Row(
+                line("Off. /local gives them a model.", width, palette().muted),
+                "local",
+                (Offer("m", "set up", "local"),),
+            )
         elif engine(state):
             yield hint(engine(state), width)
         for group, members in branches(state.daemons):

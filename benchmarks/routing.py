@@ -1,0 +1,82 @@
+"""Does a focus in one daemon's domain give it three times the budget of each other? `python -m benchmarks.routing`"""
+
+import asyncio
+import statistics
+import tempfile
+from pathlib import Path
+
+from me.memory.client import Index
+from me.unconscious.relevance import Profile, relevance
+
+TARGET = 3
+DAEMONS = {
+    "security-watch": (
+        "Authentication, permissions and vulnerabilities",
+        "Review the changes for security problems: injection, leaked credentials, broken access control.",
+    ),
+    "performance-monitor": (
+        "Latency, CPU and memory use",
+        "Look for slow code, memory leaks and needless work in the profile output.",
+    ),
+    "database-guard": (
+        "Schemas, migrations and SQL queries",
+        "Check the migrations and queries for locking, missing indexes and data loss.",
+    ),
+    "test-health": ("Failing and flaky tests, and coverage", "Summarise which tests fail and why."),
+    "docs-checker": (
+        "Documentation, README and changelog",
+        "Say where the documentation is out of date or unclear to a new reader.",
+    ),
+    "ui-review": (
+        "Front-end layout, styling and accessibility",
+        "Review the components and CSS for visual and accessibility problems.",
+    ),
+    "deploy-watch": (
+        "Containers, CI pipelines and deployments",
+        "Watch the Docker, Kubernetes and CI logs for failed builds and rollouts.",
+    ),
+    "network-monitor": (
+        "HTTP, DNS, TLS and connection errors",
+        "Report timeouts, refused connections and proxy or certificate trouble.",
+    ),
+}
+# Model-labelled. The constants in me/unconscious/relevance.py were chosen on the first set alone.
+TUNING = {
+    "security-watch": ["Fixing the login bypass in the admin panel", "Auditing how API tokens are stored", "Patching an XSS hole in comments"],
+    "performance-monitor": ["Debugging the memory leak in the cache service", "Making the import job faster", "Profiling high CPU in the worker"],
+    "database-guard": ["Adding a column to the orders table", "A Postgres deadlock during the nightly batch", "Writing the Alembic migration for users"],
+    "test-health": ["Getting pytest green again", "Raising unit test coverage of the parser", "A spec that fails one time in ten"],
+    "docs-checker": ["Rewriting the getting-started guide", "Writing release notes for 2.0", "Documenting the public API"],
+    "ui-review": ["The navbar overlaps the logo on mobile", "Adding a dark theme to the React app", "Screen reader labels for the form"],
+    "deploy-watch": ["The GitHub Actions workflow fails on publish", "Pods crash after the Helm upgrade", "Shrinking the Docker image"],
+    "network-monitor": ["nginx returns 502 from the upstream", "Renewing the expired SSL certificate", "The hostname does not resolve"],
+}
+UNSEEN: dict[str, list[str]] = {}
+
+
+async def measure(index: Index, title: str, sentences: dict[str, list[str]]) -> None:
+    profiles = {name: Profile(f"{name}: {about}", prompt) for name, (about, prompt) in DAEMONS.items()}
+    against_each, against_median, against_closest = [], [], []
+    for name, sentence in ((name, it) for name, its in sentences.items() for it in its):
+        shares = await relevance(index, sentence, profiles)
+        own = shares.pop(name)
+        against_each += [own / it for it in shares.values()]
+        against_median.append(own / statistics.median(shares.values()))
+        against_closest.append(own / max(shares.values()))
+        if against_closest[-1] < TARGET:
+            print(f"  {sentence}: {own:.2f}, and {max(shares, key=shares.get)} {max(shares.values()):.2f}")
+    for against, ratios in (("the median other", against_median), ("each other", against_each), ("the closest other", against_closest)):
+        met = sum(it >= TARGET for it in ratios)
+        print(f"{title}, against {against}: {met} of {len(ratios)} reach {TARGET}x; median {statistics.median(ratios):.1f}x")
+
+
+async def main() -> None:
+    with tempfile.TemporaryDirectory() as home:
+        index = Index(Path(home), Path(home, "agent"))
+        await measure(index, "Tuning", TUNING)
+        if UNSEEN: await measure(index, "Unseen", UNSEEN)
+        index.close()
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
