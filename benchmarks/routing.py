@@ -51,7 +51,16 @@ TUNING = {
     "deploy-watch": ["The GitHub Actions workflow fails on publish", "Pods crash after the Helm upgrade", "Shrinking the Docker image"],
     "network-monitor": ["nginx returns 502 from the upstream", "Renewing the expired SSL certificate", "The hostname does not resolve"],
 }
-UNSEEN: dict[str, list[str]] = {}
+UNSEEN = {
+    "security-watch": ["Users can read each other's invoices by changing the id", "Rotating the leaked AWS keys", "Adding two-factor sign-in"],
+    "performance-monitor": ["The service's RSS grows until it is killed", "Cutting p99 latency of the search endpoint", "A quadratic loop in the report generator"],
+    "database-guard": ["Splitting the address field into its own table", "MySQL does a full scan on the events query", "Backfilling a NOT NULL column safely"],
+    "test-health": ["Three Jest suites broke after the upgrade", "Writing regression tests for the date bug"],
+    "docs-checker": ["The install instructions no longer work", "Adding docstrings and a Sphinx tutorial"],
+    "ui-review": ["Buttons are misaligned in Safari", "Making the checkout page responsive"],
+    "deploy-watch": ["The staging release is stuck halfway", "Moving the build from Jenkins to GitLab CI", "The container exits right after it starts"],
+    "network-monitor": ["WebSocket connections drop behind the load balancer", "Requests to the payment API time out"],
+}
 
 
 async def measure(index: Index, title: str, sentences: dict[str, list[str]]) -> None:
@@ -74,7 +83,7 @@ async def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         index = Index(Path(home), Path(home, "agent"))
         await measure(index, "Tuning", TUNING)
-        if UNSEEN: await measure(index, "Unseen", UNSEEN)
+        await measure(index, "Unseen", UNSEEN)
         index.close()
 
 

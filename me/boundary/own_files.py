@@ -10,6 +10,7 @@ from me.errors import Problem
 from me.kernel.actions import WritesFile
 from me.kernel.faculty import Refused
 from me.store.body_schemas import Focus, WorkingSet
+from me.store.daemon_schemas import Pipeline
 from me.store.document import Schema, parse
 from me.store.tool_manifest import ToolManifest
 from me.text import FRONT_MATTER
@@ -50,7 +51,7 @@ WRITABLE: dict[str, Check] = {
     "mouth.json": _only_tightens,
     "sensors.json": _only_tightens,
     "perception/focus.json": _fits(Focus),
-    "unconscious/pipelines/*.json": _fits(Schema),
+    "unconscious/pipelines/*.json": _fits(Pipeline),
     "memory/*.md": _note,
     "tool_manifest.json": _fits(ToolManifest),
     "tools/*.py": _anything,

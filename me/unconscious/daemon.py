@@ -41,6 +41,7 @@ class Daemon:
         self.reading: str | None = None
         """The digest of the input on which the model is working."""
         self.turns_without_news = 0
+        self.waits_for_a_step = False
         self._host = host
         self._due = asyncio.Event()
         self._turn = asyncio.Lock()
@@ -174,6 +175,7 @@ class Daemon:
                 self._host.log(self.name, "debug", "cancelled a run that newer input superseded")
             elif self.record.runs == runs:
                 self._began = 0.0  # no call was made, so there is no pause to keep
+            self.waits_for_a_step = isinstance(outcome, OverBudget) and not outcome.hourly
             if isinstance(outcome, OverBudget) and outcome.hourly:
                 self._rests_until = time.monotonic() + BUDGET_LOOK_SECONDS
                 self._due.set()

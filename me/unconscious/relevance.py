@@ -9,7 +9,8 @@ from me.unconscious.prompting import VARIABLE
 
 FLOOR = 0.1
 # MiniLM's cosines between a sentence and a description: `python -m benchmarks.routing` shows how these separate them.
-UNRELATED, SURELY_RELATED = 0.08, 0.22
+UNRELATED, SURELY_RELATED = 0.05, 0.18
+SHARPNESS = 4
 OUTPUTS_COUNT_FOR = 0.4
 """All daemons write about the same work, so their outputs say less about their domain than their definitions do."""
 
@@ -33,7 +34,7 @@ async def relevance(index: Index, text: str, profiles: Mapping[str, Profile]) ->
     closeness = {}
     for n, (name, it) in enumerate(profiles.items()):
         described, prompted, written = cosines[3 * n : 3 * n + 3]
-        closeness[name] = max((described + prompted) / 2, OUTPUTS_COUNT_FOR * written if it.outputs else 0)
+        closeness[name] = max(described, prompted, OUTPUTS_COUNT_FOR * written if it.outputs else 0)
     return scaled(closeness)
 
 
@@ -41,4 +42,4 @@ def scaled(closeness: Mapping[str, float]) -> dict[str, float]:
     """Against the closest, since a specific sentence is nearer to every text of its field than a vague one is."""
     top = max([SURELY_RELATED, *closeness.values()])
     shares = {name: max(it - UNRELATED, 0) / (top - UNRELATED) for name, it in closeness.items()}
-    return {name: round(max(it**2, FLOOR), 2) for name, it in shares.items()}
+    return {name: round(max(it**SHARPNESS, FLOOR), 2) for name, it in shares.items()}

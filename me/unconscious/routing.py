@@ -45,7 +45,7 @@ class Routing:
         shares, self._broken = {}, False
         try:
             if focus:
-                shares = await relevance(self._index, focus, profiles) | {CRITICAL: 1.0}
+                shares = await relevance(self._index, focus, {name: it for name, it in profiles.items() if name != CRITICAL}) | {CRITICAL: 1.0}
         except (Problem, OSError) as problem:
             self._broken = True
             self._warn(f"The focus does not route the daemons' budgets: {problem}")

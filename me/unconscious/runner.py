@@ -89,6 +89,7 @@ class Runner(Faculty):
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
             await asyncio.gather(*(it.stop("stopped", "") for it in self.daemons.values() if it.up))
+            self._unsaved = True
             with suppress(OSError):
                 await self._write()
 
@@ -179,7 +180,7 @@ class Runner(Faculty):
         terms = (definition, switch.restarts, down, model)
         before, self._terms[name] = self._terms.get(name), terms
         if model and before == (*terms[:3], None) and daemon.record.state == "starting":
-            daemon.become("running")
+            daemon.become("running", daemon.record.note)
         elif before != terms:
             if daemon.up or down:
                 await daemon.stop(*down or ("stopping", ""))
@@ -229,6 +230,4 @@ class Runner(Faculty):
         if not (self._unsaved and self._loaded):
             return
         entries, self._entries, self._unsaved = self._entries, [], False
-        if entries:
-            await asyncio.to_thread(self.folder.journal.add, *entries)
-        await self._turns.save()
+        await self._turns.save(*entries)

@@ -49,9 +49,8 @@ class Triggers:
 
     def follow(self, event: Event) -> None:
         if isinstance(event, StepStarted | RunEnded):
-            self._working = False
-            self.news()
             self._working = isinstance(event, StepStarted)
+            self._refresh(new_step=self._working)
             for daemon in self._daemons.values():
                 mode = daemon.definition.pipeline.trigger.mode
                 if self._working:
@@ -69,10 +68,15 @@ class Triggers:
 
     def news(self) -> None:
         """Something has happened that no daemon did. While the agent is idle, it counts as a step for the budgets."""
-        if not self._working:
+        self._refresh(new_step=not self._working)
+
+    def _refresh(self, *, new_step: bool) -> None:
+        if new_step:
             self._next_step()
         for daemon in self._daemons.values():
             daemon.turns_without_news = 0
+            if new_step and daemon.waits_for_a_step:
+                daemon.wake()
 
     def _is_a_daemons_work(self, path: Path) -> bool:
         body = Path(self._places["body"])

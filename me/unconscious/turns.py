@@ -3,7 +3,8 @@
 import asyncio
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 from me.body.working_set import focusing
 from me.cortex.conversation import estimate_tokens
@@ -52,16 +53,21 @@ class Turns:
         self.last_local: Said | None = None
         self._home, self._agent, self._folder = home, agent, folder
         self._roster, self._gatherer, self._censor = roster, gatherer, censor
-        self._saving = asyncio.Lock()
+        self._writer = ThreadPoolExecutor(1, "daemons")
 
     def restore(self) -> None:
         """Blocks."""
         self.status = self._folder.status.value.model_copy(deep=True)
         self.accounts = Accounts(self.status.spent)
 
-    async def save(self) -> None:
-        async with self._saving:
-            await asyncio.to_thread(write_atomically, self._folder.status.path, serialise(self.status))
+    async def save(self, *entries: Mapping[str, object]) -> None:
+        """Saves happen in order, and also when nobody waits for them any longer."""
+
+        def write(status: bytes) -> None:
+            self._folder.journal.add(*entries)
+            write_atomically(self._folder.status.path, status)
+
+        await asyncio.shield(asyncio.wrap_future(self._writer.submit(write, serialise(self.status))))
 
     def default_model(self) -> str | None:
         """None while the main model's server has not been asked. A local model that fails is never replaced."""

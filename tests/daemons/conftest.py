@@ -53,7 +53,7 @@ class Unconscious:
             return (it := self.view(name)) and all(part in str(getattr(it, key)) for key, part in fields.items())
 
         try:
-            await until(matches)
+            await until(matches, 20)
         except TimeoutError:
             raise AssertionError(f"waited in vain for {fields}: {self.view(name)}") from None
 

@@ -68,7 +68,7 @@ async def test_editing_the_focus_moves_tokens_between_daemons_and_rewards_follow
         assert mind.asked(favoured)[-1].size > 1.5 * mind.asked(other)[0].size
 
     async with mind.awake() as watched:
-        watched.send(SetFocus("Adding an index to the orders table"))
+        watched.send(SetFocus("Adding an index for a slow Postgres query"))
         await work("database", "styles")
         mind.focus(description="The navbar overlaps the logo on phones")
         await work("styles", "database")
