@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from me.memory.client import Index
+from me.store.daemon_schemas import Pipeline
 from me.unconscious.relevance import Profile, relevance
 
 TARGET = 3
@@ -42,29 +43,102 @@ DAEMONS = {
 }
 # Model-labelled. The constants in me/unconscious/relevance.py were chosen on the first set alone.
 TUNING = {
-    "security-watch": ["Fixing the login bypass in the admin panel", "Auditing how API tokens are stored", "Patching an XSS hole in comments"],
-    "performance-monitor": ["Debugging the memory leak in the cache service", "Making the import job faster", "Profiling high CPU in the worker"],
-    "database-guard": ["Adding a column to the orders table", "A Postgres deadlock during the nightly batch", "Writing the Alembic migration for users"],
-    "test-health": ["Getting pytest green again", "Raising unit test coverage of the parser", "A spec that fails one time in ten"],
-    "docs-checker": ["Rewriting the getting-started guide", "Writing release notes for 2.0", "Documenting the public API"],
-    "ui-review": ["The navbar overlaps the logo on mobile", "Adding a dark theme to the React app", "Screen reader labels for the form"],
-    "deploy-watch": ["The GitHub Actions workflow fails on publish", "Pods crash after the Helm upgrade", "Shrinking the Docker image"],
-    "network-monitor": ["nginx returns 502 from the upstream", "Renewing the expired SSL certificate", "The hostname does not resolve"],
+    "security-watch": [
+        "Fixing the login bypass in the admin panel",
+        "Auditing how API tokens are stored",
+        "Patching an XSS hole in comments",
+        "Users can read each other's invoices by changing the id",
+        "Rotating the leaked AWS keys",
+        "Adding two-factor sign-in",
+    ],
+    "performance-monitor": [
+        "Debugging the memory leak in the cache service",
+        "Making the import job faster",
+        "Profiling high CPU in the worker",
+        "The service's RSS grows until it is killed",
+        "Cutting p99 latency of the search endpoint",
+        "A quadratic loop in the report generator",
+    ],
+    "database-guard": [
+        "Adding a column to the orders table",
+        "A Postgres deadlock during the nightly batch",
+        "Writing the Alembic migration for users",
+        "Splitting the address field into its own table",
+        "MySQL does a full scan on the events query",
+        "Backfilling a NOT NULL column safely",
+    ],
+    "test-health": [
+        "Getting pytest green again",
+        "Raising unit test coverage of the parser",
+        "A spec that fails one time in ten",
+        "Three Jest suites broke after the upgrade",
+        "Writing regression tests for the date bug",
+    ],
+    "docs-checker": [
+        "Rewriting the getting-started guide",
+        "Writing release notes for 2.0",
+        "Documenting the public API",
+        "The install instructions no longer work",
+        "Adding docstrings and a Sphinx tutorial",
+    ],
+    "ui-review": [
+        "The navbar overlaps the logo on mobile",
+        "Adding a dark theme to the React app",
+        "Screen reader labels for the form",
+        "Buttons are misaligned in Safari",
+        "Making the checkout page responsive",
+    ],
+    "deploy-watch": [
+        "The GitHub Actions workflow fails on publish",
+        "Pods crash after the Helm upgrade",
+        "Shrinking the Docker image",
+        "The staging release is stuck halfway",
+        "Moving the build from Jenkins to GitLab CI",
+        "The container exits right after it starts",
+    ],
+    "network-monitor": [
+        "nginx returns 502 from the upstream",
+        "Renewing the expired SSL certificate",
+        "The hostname does not resolve",
+        "WebSocket connections drop behind the load balancer",
+        "Requests to the payment API time out",
+    ],
 }
 UNSEEN = {
-    "security-watch": ["Users can read each other's invoices by changing the id", "Rotating the leaked AWS keys", "Adding two-factor sign-in"],
-    "performance-monitor": ["The service's RSS grows until it is killed", "Cutting p99 latency of the search endpoint", "A quadratic loop in the report generator"],
-    "database-guard": ["Splitting the address field into its own table", "MySQL does a full scan on the events query", "Backfilling a NOT NULL column safely"],
-    "test-health": ["Three Jest suites broke after the upgrade", "Writing regression tests for the date bug"],
-    "docs-checker": ["The install instructions no longer work", "Adding docstrings and a Sphinx tutorial"],
-    "ui-review": ["Buttons are misaligned in Safari", "Making the checkout page responsive"],
-    "deploy-watch": ["The staging release is stuck halfway", "Moving the build from Jenkins to GitLab CI", "The container exits right after it starts"],
-    "network-monitor": ["WebSocket connections drop behind the load balancer", "Requests to the payment API time out"],
+    "security-watch": [
+        "Session cookies are accepted after logout",
+        "Upgrading OpenSSL for the new CVE",
+        "Hashing passwords with argon2 instead of md5",
+    ],
+    "performance-monitor": [
+        "Startup takes nine seconds and should take one",
+        "Reducing allocations in the hot loop",
+        "The flame graph shows JSON parsing dominating",
+    ],
+    "database-guard": [
+        "A foreign key blocks deleting customers",
+        "Rewriting the N+1 ORM lookups as one join",
+        "Moving from SQLite to Postgres",
+    ],
+    "test-health": ["The integration suite hangs at random", "Mocking the clock so that the assertions are stable"],
+    "docs-checker": ["Fixing typos and dead links in the manual", "Explaining the config options on the wiki"],
+    "ui-review": ["The modal cannot be closed with the keyboard", "Switching the dashboard grid to Tailwind"],
+    "deploy-watch": [
+        "Rolling back yesterday's production release",
+        "The Dockerfile build cannot find the wheel",
+        "Setting up a canary rollout on the cluster",
+    ],
+    "network-monitor": [
+        "curl gets connection reset through the corporate proxy",
+        "The TLS handshake fails with old clients",
+    ],
 }
 
 
 async def measure(index: Index, title: str, sentences: dict[str, list[str]]) -> None:
-    profiles = {name: Profile(f"{name}: {about}", prompt) for name, (about, prompt) in DAEMONS.items()}
+    profiles = {
+        name: Profile.of(name, Pipeline(description=about, prompt=prompt)) for name, (about, prompt) in DAEMONS.items()
+    }
     against_each, against_median, against_closest = [], [], []
     for name, sentence in ((name, it) for name, its in sentences.items() for it in its):
         shares = await relevance(index, sentence, profiles)
@@ -74,9 +148,13 @@ async def measure(index: Index, title: str, sentences: dict[str, list[str]]) -> 
         against_closest.append(own / max(shares.values()))
         if against_closest[-1] < TARGET:
             print(f"  {sentence}: {own:.2f}, and {max(shares, key=shares.get)} {max(shares.values()):.2f}")
-    for against, ratios in (("the median other", against_median), ("each other", against_each), ("the closest other", against_closest)):
+    for against, ratios in (
+        ("the median other", against_median),
+        ("each other", against_each),
+        ("the closest other", against_closest),
+    ):
         met = sum(it >= TARGET for it in ratios)
-        print(f"{title}, against {against}: {met} of {len(ratios)} reach {TARGET}x; median {statistics.median(ratios):.1f}x")
+        print(f"{title}, against {against}: {met} of {len(ratios)} reach {TARGET}x")
 
 
 async def main() -> None:

@@ -11,7 +11,7 @@ from me.kernel.intents.daemons import Reward, SetRunlevel
 if TYPE_CHECKING:
     from me.unconscious.runner import Runner
 
-OFFER = "Daemons watch the work in the background. /local sets them up on a model of your own, where they cost nothing."
+OFFER = "/local gives the background daemons a model on this machine, where they cost nothing."
 
 
 class DaemonControls(Controls):

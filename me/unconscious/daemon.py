@@ -39,7 +39,7 @@ class Daemon:
         self.record = record
         record.state, record.note, record.relevance = "stopped", "", None
         self.reading: str | None = None
-        """The digest of the input on which the model is working."""
+        """The digest of the input on which the model is working; empty while that is being read."""
         self.turns_without_news = 0
         self.waits_for_a_step = False
         self._host = host

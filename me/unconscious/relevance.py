@@ -1,45 +1,50 @@
 """How much a text bears on each daemon, from their embeddings."""
 
+import math
+import re
+import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from me.memory.client import Index
-from me.unconscious.catalogue import Definition
+from me.store.daemon_schemas import Pipeline
 from me.unconscious.prompting import VARIABLE
 
 FLOOR = 0.1
-# MiniLM's cosines between a sentence and a description: `python -m benchmarks.routing` shows how these separate them.
-UNRELATED, SURELY_RELATED = 0.05, 0.18
-SHARPNESS = 4
+# For MiniLM's cosines. `python -m benchmarks.routing` shows how well they separate daemons.
+SURELY_RELATED = 0.18
+A_THIRD_AT = 0.03
+"""This much further away than the closest daemon, one has about a third of its relevance."""
 OUTPUTS_COUNT_FOR = 0.4
 """All daemons write about the same work, so their outputs say less about their domain than their definitions do."""
+PHRASE_ENDS = re.compile(r"[,:;.?!\n]| and ")
+MOST_PHRASES = 40
 
 
 @dataclass(frozen=True)
 class Profile:
-    description: str
-    prompt: str
-    outputs: str = ""
+    phrases: tuple[str, ...]
+    """A focus is about one of a daemon's topics, and an embedding of them all is close to none."""
+    outputs: str
 
     @classmethod
-    def of(cls, definition: Definition, outputs: Sequence[str]) -> "Profile":
-        pipeline = definition.pipeline
-        return cls(f"{definition.name}: {pipeline.description}", VARIABLE.sub("", pipeline.prompt), " ".join(outputs))
+    def of(cls, name: str, pipeline: Pipeline, outputs: Sequence[str] = ()) -> "Profile":
+        text = f"{name.replace('.', ' ')}. {pipeline.description}. {VARIABLE.sub('.', pipeline.prompt)}"
+        phrases = dict.fromkeys(filter(None, map(str.strip, PHRASE_ENDS.split(text))))
+        return cls(tuple(phrases)[:MOST_PHRASES], " ".join(outputs))
 
 
 async def relevance(index: Index, text: str, profiles: Mapping[str, Profile]) -> dict[str, float]:
     """From FLOOR to 1. Raises Problem if there is no embedder."""
-    texts = [part for it in profiles.values() for part in (it.description, it.prompt, it.outputs)]
-    cosines = await index.ask("similarities", query=text, texts=texts)
-    closeness = {}
-    for n, (name, it) in enumerate(profiles.items()):
-        described, prompted, written = cosines[3 * n : 3 * n + 3]
-        closeness[name] = max(described, prompted, OUTPUTS_COUNT_FOR * written if it.outputs else 0)
-    return scaled(closeness)
-
-
-def scaled(closeness: Mapping[str, float]) -> dict[str, float]:
-    """Against the closest, since a specific sentence is nearer to every text of its field than a vague one is."""
+    texts = list({part for it in profiles.values() for part in (*it.phrases, it.outputs) if part})
+    cosines = dict(zip(texts, await index.ask("similarities", query=text, texts=texts), strict=True))
+    closeness = {
+        name: max(
+            statistics.fmean(sorted(cosines[phrase] for phrase in it.phrases)[-2:]),
+            OUTPUTS_COUNT_FOR * cosines.get(it.outputs, 0),
+        )
+        for name, it in profiles.items()
+    }
+    # Against the closest, since a specific sentence is nearer to every text of its field than a vague one is.
     top = max([SURELY_RELATED, *closeness.values()])
-    shares = {name: max(it - UNRELATED, 0) / (top - UNRELATED) for name, it in closeness.items()}
-    return {name: round(max(it**SHARPNESS, FLOOR), 2) for name, it in shares.items()}
+    return {name: round(max(math.exp((it - top) / A_THIRD_AT), FLOOR), 2) for name, it in closeness.items()}

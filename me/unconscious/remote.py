@@ -84,7 +84,9 @@ class Remote:
 
     def reward(self, amount: float) -> str:
         agent, definitions = self._agent, self.catalogue.definitions
-        profiles = {name: Profile.of(it, self._record(name).recent_outputs) for name, it in definitions.items()}
+        profiles = {
+            name: Profile.of(name, it.pipeline, self._record(name).recent_outputs) for name, it in definitions.items()
+        }
 
         async def attribute() -> str:
             index, task = Index(agent.path.parents[1], agent.path), "".join(agent.steps.prompts()[-1:])

@@ -23,7 +23,10 @@ class Routing:
         self._broken = False
 
     def profiles(self) -> dict[str, Profile]:
-        return {name: Profile.of(it.definition, it.record.recent_outputs) for name, it in self._daemons.items()}
+        return {
+            name: Profile.of(name, it.definition.pipeline, it.record.recent_outputs)
+            for name, it in self._daemons.items()
+        }
 
     def follow(self, focus: str) -> None:
         focus = focus if any(it.up for it in self._daemons.values()) else ""
@@ -45,7 +48,9 @@ class Routing:
         shares, self._broken = {}, False
         try:
             if focus:
-                shares = await relevance(self._index, focus, {name: it for name, it in profiles.items() if name != CRITICAL}) | {CRITICAL: 1.0}
+                shares = await relevance(
+                    self._index, focus, {name: it for name, it in profiles.items() if name != CRITICAL}
+                ) | {CRITICAL: 1.0}
         except (Problem, OSError) as problem:
             self._broken = True
             self._warn(f"The focus does not route the daemons' budgets: {problem}")

@@ -214,7 +214,7 @@ class Runner(Faculty):
 
     def _show(self) -> None:
         turns, model, why_off = self._turns, "", ""
-        busy = [name for name, it in self.daemons.items() if it.reading]
+        busy = [name for name, it in self.daemons.items() if it.reading is not None]
         daemons = tuple(views(self.catalogue.definitions.values(), self.folder.groups.value.groups, turns.status, busy))
         try:
             model = turns.default_model() or ""

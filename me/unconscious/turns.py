@@ -102,25 +102,19 @@ class Turns:
         pipeline, record = daemon.definition.pipeline, daemon.record
         if pipeline.auto_apply_focus and self._focus_is_manual():
             raise NothingToRead("the focus was set by hand within five minutes")
-        if (await self._input(daemon))[1] == record.last_input:
-            return None
         async with self.accounts.admitted(self.claim(daemon)) as spending:
-            allowance = spending.tokens
-            output = min(max(math.ceil(pipeline.max_tokens * daemon.share), SHORTEST_OUTPUT), pipeline.max_tokens)
-            output = max(min(output, allowance // 2), 1)
+            daemon.reading, question = "", None
             try:
-                material, daemon.reading = await self._input(daemon)
-                slot = f"{self._agent.id}:{daemon.name}"
-                question = Question(SYSTEM, material.prompt(allowance, output), output, pipeline.temperature, slot)
-            except BaseException:
-                spending.tokens, daemon.reading = 0, None
-                raise
-            try:
+                material, digest = await self._input(daemon)
+                if digest == record.last_input:
+                    return None
+                model = await self._model(daemon)
+                question, daemon.reading = self._question(daemon, material, spending.tokens), digest
                 announce()
-                said = await self._ask(model := await self._model(daemon), question, spending)
-                digest = daemon.reading
+                said = await self._ask(model, question, spending)
             finally:
                 daemon.reading = None
+                spending.tokens *= question is not None
         text = self._censor(said.text).strip()
         text = "" if text.strip(".*`\"' ").upper() == NOTHING else text
         entry = {"type": "run", "daemon": daemon.name, "step": self.step, "model": model, "relevance": daemon.share}
@@ -130,6 +124,13 @@ class Turns:
         record.output = one_line(text, 300)
         record.recent_outputs = [*record.recent_outputs, *filter(None, [record.output])][-OUTPUTS_KEPT:]
         return said
+
+    def _question(self, daemon: Daemon, material: Material, allowance: int) -> Question:
+        pipeline = daemon.definition.pipeline
+        scaled = max(math.ceil(pipeline.max_tokens * daemon.share), SHORTEST_OUTPUT)
+        output = max(min(scaled, pipeline.max_tokens, allowance // 2), 1)
+        slot = f"{self._agent.id}:{daemon.name}"
+        return Question(SYSTEM, material.prompt(allowance, output), output, pipeline.temperature, slot)
 
     async def _ask(self, model: str, question: Question, spending: Spending) -> Said:
         try:

@@ -88,5 +88,8 @@ def test_the_focus_updater_leaves_a_recent_manual_focus_alone(mind, me, model):
     assert "set by hand" in me("daemon", "run", "updater").stderr and not model.asides
     os.utime(file, (time.time() - 400,) * 2)
     me("daemon", "run", "updater")
-    assert (json.loads(file.read_text())["description"], json.loads(file.read_text())["changed_by"]) == ("note 1", "updater")
+    assert (json.loads(file.read_text())["description"], json.loads(file.read_text())["changed_by"]) == (
+        "note 1",
+        "updater",
+    )
     assert "no call was made" in me("daemon", "run", "updater").stdout

@@ -96,7 +96,9 @@ async def test_beside_a_local_server_daemons_stay_off_until_they_are_given_a_mod
             await until(lambda: other.asides)
         other.shutdown()
     assert "spare (logs)" in model.requests[-1].everything and model.results[-1].startswith("Summary")
-    assert "key-for-the-other" in str(other.summaries[0].headers) and "test-server" not in str(other.summaries[0].headers)
+    assert "key-for-the-other" in str(other.summaries[0].headers) and "test-server" not in str(
+        other.summaries[0].headers
+    )
 
 
 def test_a_log_stays_bounded_and_keeps_the_newest(tmp_path):
@@ -112,7 +114,7 @@ async def test_the_cockpit_shows_and_commands_the_tree(mind, model, workspace, m
     mind.add("styles", "on_demand", description="CSS and layout", priority=6)
     model.daemon = "[bold]No index[/] on \x1b[31morders."
     async with seated(workspace) as seat:
-        await seat.see("/local sets them up")
+        await seat.see("/local gives")
         await seat.say("/focus A slow Postgres query")
         await seat.wait_for(lambda: re.search(r"database +1\.0 +0%.*\n.*styles +0\.1", seat.text))
         await seat.press("f5", "r")
