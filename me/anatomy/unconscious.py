@@ -13,6 +13,9 @@ from me.unconscious.turns import Turns
 
 def build(core: Core) -> list[Faculty]:
     agent, mask, folder = core.agent, core.masker.mask, Folder(core.agent.path)
+    consulting = Consulting(core.roster, mask)
+    if core.options.in_child:
+        return [consulting]
     gatherer = Gatherer(folder, {name: str(it) for name, it in core.places.items()}, core.clearance.may_read, mask)
     turns = Turns(core.home, agent, folder, core.roster, gatherer, mask)
     runner = Runner(folder, agent.focus, turns, gatherer.places, core.index, core.emit)
@@ -21,4 +24,4 @@ def build(core: Core) -> list[Faculty]:
     core.follow(folder.control, runner.reload, operators_alone=True)
     core.follow(folder.groups, operators_alone=True)
     commanding = Commanding(runner, turns, core.index, mask, core.emit)
-    return [runner, commanding, Attention(folder, agent.focus, gatherer), Consulting(core.roster, mask)]
+    return [runner, commanding, Attention(folder, agent.focus, gatherer), consulting]

@@ -128,4 +128,5 @@ async def test_the_cockpit_shows_and_commands_the_tree(mind, model, workspace, m
         await seat.press("m")
         await seat.see("Download Qwen")
         await seat.press("down", "enter", *"none.gguf", "enter")
-        await seat.see("none.gguf")
+        await seat.see("Not now")
+        await seat.wait_for(lambda: "Starting" not in seat.text and "model pull" in seat.text)
