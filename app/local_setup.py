@@ -10,7 +10,7 @@ from textual.containers import Vertical
 from textual.widgets import Input, OptionList, Static
 
 from me.app.dialog import Dialog
-from me.cortex.local import setup
+from me.cortex.local.setup import DEFAULT, install_runtime, pull, runtime_installed, use
 from me.errors import Problem
 from me.text import one_line, visible
 
@@ -25,7 +25,7 @@ class LocalSetup(Dialog[Path]):
         self._home = home
         self._left = False
         self._text, self._input = Static(), Input(placeholder="A .gguf file, or REPO:QUANT on the hub")
-        self._options = OptionList(f"Download {setup.DEFAULT}", "Use another model", "Not now")
+        self._options = OptionList(f"Download {DEFAULT}", "Use another model", "Not now")
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="panel") as box:
@@ -34,7 +34,7 @@ class LocalSetup(Dialog[Path]):
 
     def on_mount(self) -> None:
         self._input.display = False
-        self._say(OFFER.format(BUILD * (not setup.runtime_installed())))
+        self._say(OFFER.format(BUILD * (not runtime_installed())))
 
     def on_unmount(self) -> None:
         self._left = True
@@ -63,12 +63,12 @@ class LocalSetup(Dialog[Path]):
             loop.call_soon_threadsafe(self._say, one_line(progress, 300))
 
         def set_up() -> Path:
-            if not setup.runtime_installed():
-                setup.install_runtime(report)
+            if not runtime_installed():
+                install_runtime(report)
             if chosen and ":" not in chosen and chosen.lower().endswith(".gguf"):
-                setup.use(self._home, model := Path(chosen).expanduser().resolve())
+                use(self._home, model := Path(chosen).expanduser().resolve())
                 return model
-            return setup.pull(self._home, chosen, report)
+            return pull(self._home, chosen, report)
 
         self._options.display = self._input.display = False
         self._say("Starting…")
