@@ -1,5 +1,7 @@
 """The layers that mend a call, notice a loop and end it, and report."""
 
+import re
+
 from me.anatomy.core import Core
 from me.kernel.faculty import Faculty
 from me.scaffold.canary import Canary
@@ -16,7 +18,7 @@ def build(core: Core) -> list[Faculty]:
         agent=core.agent.id,
         job_alive=lambda: bool(core.panes.open_loops()),
         can_delegate=lambda: "spawn_child_agent" in core.toolbox.all(),
-        standing=core.working.summary,
+        standing=lambda: re.sub(r"(?m)^Last: .*\n", "", core.working.summary()),  # the last calls are the loop
         censor=mask,
     )
     lessons = Lessons(layers, ledger, core.layout, mask, core.chores, emit)

@@ -64,7 +64,7 @@ class Reporting(Faculty):
             case events.Status("paused") if status.state in UNDER_WAY:
                 self._enter("paused")
             case events.RunEnded(ending, text):
-                self._enter(ending, text)
+                self._enter(ending, text.partition("\n")[0] if ending == "stopped" else text)
             case Paced(level, role):
                 status.pace, salute.unit.role = level, role
             case events.Located():

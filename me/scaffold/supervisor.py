@@ -81,7 +81,8 @@ class Supervisor(Faculty):
         if self._operator.has_words or not self._layers.on("supervisor"):
             self._advice = None
         elif relapsed and self._episode:
-            raise self._halt(self._episode, "it came back after the loop was cut from the conversation")
+            self._episode.loop = loop or self._episode.loop
+            raise self._halt(self._episode, "the failure came back after its loop was cut from the conversation")
         elif loop and self._tier_for(loop) > self.tier:
             self._escalate(loop)
 

@@ -39,10 +39,9 @@ def supervised(me, model):
         ([run("touch a/b")], 7),  # the reflexes come to refuse it
         ([run("date +%N >> log; echo broken; false")], 8),
         ([FAIL, run("ls gone")], 20),
-        ([run("echo a"), run("pwd")], 20),
+        ([run("echo a"), call("read_output", wait=0)], 20),
         ([write("a"), write("b")], 20),
         ([run("echo a > f"), run("echo b > f")], 20),
-        ([write("a")], 10),
         ([[run("echo same")] * 10], 3),
         ([call("no_such_tool")], 7),
     ],
@@ -81,6 +80,7 @@ def test_different_calls_that_meet_one_error_are_a_cascade(supervised, model):
     ended, said = supervised(*(run(f"echo no route; false # {n}") for n in range(20)))
     assert (ended["ending"], len(model.requests)) == ("stopped", 7)
     assert "3 calls in a row" in said[0]
+    assert "spawn_child_agent" in said[0]
 
 
 def test_healthy_work_is_left_alone(supervised, model, workspace):
