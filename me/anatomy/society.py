@@ -15,6 +15,8 @@ from me.society.children.faculty import Children
 from me.society.children.heritage import Heritage
 from me.society.children.member import Parent
 from me.society.children.tools import Delegation
+from me.society.peers.faculty import Peering
+from me.society.peers.listing import peers_file
 
 F = TypeVar("F", bound=Faculty)
 
@@ -37,7 +39,9 @@ def build(core: Core) -> list[Faculty]:
         )
     )
     core.follow(children.file, operators_alone=True)
-    return [children, Delegation(children)]
+    peering = Peering(peers := peers_file(core.home), core.masker)
+    core.follow(peers, peering.learn_tokens, operators_alone=True)
+    return [children, Delegation(children), peering]
 
 
 def children_of(core: Core) -> Children:
