@@ -58,6 +58,7 @@ def join(core: Core, elders: Sequence[Core]) -> None:
     core.confinement.passing_grants = parent.confinement.passing_grants
     core.confinement.secrets |= parent.confinement.secrets
     core.masker.learn(parent.confinement.secrets)
+    core.layers.file = parent.layers.file
     core.approvals.answer_to(parent.approvals, "/".join(core.options.lineage))
     wardens = [_among(it.body, Warden) for it in elders]
     parents = [children_of(it).parent for it in elders]
@@ -65,14 +66,13 @@ def join(core: Core, elders: Sequence[Core]) -> None:
 
 
 def _share_checkpoints(core: Core, elders: Sequence[Core]) -> None:
-    own, beside = core.checkpoints, [it for it in elders if it.workspace == core.workspace]
-    if beside:
-        core.checkpoints = beside[0].checkpoints
-    if beside and not core.options.apart:
-        bookings = next(it for elder in beside for it in elder.body if isinstance(it, Bookings))
-    else:
-        core.body.append(bookings := Bookings(core.checkpoints, core.agent.id))
-    account = cast(Checkpoints, Account(bookings, own))
+    beside = (it for elder in elders if elder.workspace == core.workspace for it in elder.body)
+    bookings = next((it for it in beside if isinstance(it, Bookings)), None)
+    if bookings is None or core.options.apart:
+        core.body.append(bookings := Bookings(bookings.checkpoints if bookings else core.checkpoints, core.agent.id))
+    account = cast(Checkpoints, Account(bookings, core.checkpoints))
+    if elders:
+        core.checkpoints = account
     checkpointing = Checkpointing(account, core.agent.id, core.panes, core.operator, core.emit)
     core.boundary[core.boundary.index(core.checkpointing)] = core.checkpointing = checkpointing
     _among(core.senses, Speech).checkpointed = checkpointing.around

@@ -144,7 +144,7 @@ async def test_only_the_operator_approves_and_only_a_token_opens_the_door(model,
 
 async def test_a_message_to_a_peer_is_approved_masked_sent_where_listed_and_cancelled(model, workspace, me):
     (workspace / ".env").write_text(f"API_TOKEN={SECRET}\n")
-    decide = call("record_decision", choice="Ask it", reasoning="It knows.")
+    decide = call("record_decision", choice="Ask it", rationale="It knows.")
     with socket.create_server(("127.0.0.1", 0)) as decoy:
         async with served(workspace, f"http://127.0.0.1:{decoy.getsockname()[1]}") as (agent, url):
             me("peers", "add", "sage", url, "--token-file", "-", "--description", "Knows logs", input=TOKEN)

@@ -172,6 +172,24 @@ async def test_a_child_tightens_with_its_parent_and_stops_with_it(model, workspa
         assert not sleeping() and it.all(ChildrenChanged)[-1].children[0].state == "interrupted"
 
 
+def test_a_parent_hears_once_of_a_child_that_is_stuck_and_can_steer_and_stop_it(me, model):
+    steered = threading.Event()
+    seen = cast(
+        model,
+        parent=[
+            spawn("kid"),
+            WAIT,
+            use("message_child", name="kid", message="Try plums."),
+            lambda _: steered.wait(20) and use("stop_child", name="kid"),
+            "Gave up.",
+        ],
+        kid=[lambda it: ("plums" in it.everything and (steered.set() or run("sleep 99"))) or run("cat missing")] * 50,
+    )
+    assert me("run", "Delegate.").stdout == "Gave up.\n"
+    assert "kid: at work" in seen["parent"][2].result and "cat missing" in seen["parent"][2].result
+    assert "kid: interrupted" in seen["parent"][4].result and "[child]" not in seen["parent"][4].everything
+
+
 def test_what_children_spend_counts_against_the_request(me, model, workspace):
     dear = Raw([call("read_file", path=".")], input_tokens=100_000)
     seen = cast(model, parent=[[spawn("a", max_cost=99), spawn("b", max_cost=99)], WAIT], a=[dear] * 50, b=[dear] * 50)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Standing = Literal["working", "asking", "done", "failed", "stopped", "interrupted"]
+AT_WORK = ("working", "asking")
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,10 @@ class ChildState:
     steps: int
     cost: float
 
+    @property
+    def at_work(self) -> bool:
+        return self.state in AT_WORK
+
 
 @dataclass(frozen=True)
 class ChildrenChanged:
@@ -22,4 +27,11 @@ class ChildrenChanged:
     """Each is followed by its own."""
 
 
-SocietyEvent = ChildrenChanged
+@dataclass(frozen=True)
+class ChildOpened:
+    """The operator has chosen one to look at."""
+
+    path: str
+
+
+SocietyEvent = ChildrenChanged | ChildOpened

@@ -16,4 +16,9 @@ class TellChild:
     text: str
 
 
-SocietyIntent = StopChild | TellChild
+@dataclass(frozen=True)
+class OpenChild:
+    path: str
+
+
+SocietyIntent = OpenChild | StopChild | TellChild

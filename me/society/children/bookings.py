@@ -3,7 +3,7 @@
 import threading
 from typing import Any
 
-from me.boundary.checkpoints import Checkpoints
+from me.boundary.checkpoints import Checkpoints, FileDiff
 from me.kernel.faculty import Faculty, Progress
 
 
@@ -27,13 +27,17 @@ class Bookings(Faculty):
             self._open(background=background or bool(self._acting))
             self._acting.add(who)
 
-    def end(self, who: object) -> list[str]:
+    def diff(self, step: int) -> list[FileDiff]:
+        return self.checkpoints.diff(self._agent, step)
+
+    def end(self, who: object) -> tuple[int, list[str]]:
+        """The step that got the changes, and their paths."""
         with self._lock:
             self._acting.discard(who)
-            changed = self.checkpoints.after(self._agent, self._booked.step)
+            changed = self.checkpoints.after(self._agent, step := self._booked.step)
             if self._acting:
                 self._open(background=True)  # what they wrote in this instant is theirs too
-            return changed
+            return step, changed
 
     def _open(self, *, background: bool) -> None:
         self._booked = progress = self._progress
@@ -47,12 +51,19 @@ class Account:
         """`own` is not the family's, if another agent has the workspace open already."""
         self._bookings = bookings
         self._own = own
+        self._step = 0
+        self._changed: list[str] = []
 
     def before(self, agent: str, step: int, request: int, *, background: bool = False) -> None:
         self._bookings.begin(self, background=background)
 
     def after(self, agent: str, step: int) -> list[str]:
-        return self._bookings.end(self)
+        self._step, self._changed = self._bookings.end(self)
+        return self._changed
+
+    def diff(self, agent: str, step: int | None = None) -> list[FileDiff]:
+        """Of its last tool, since its own steps have no checkpoints."""
+        return [it for it in self._bookings.diff(self._step) if it.path in self._changed]
 
     def prepare(self) -> None:
         if self._own is self._bookings.checkpoints:

@@ -16,15 +16,17 @@ from me.kernel.events import (
     Metered,
     Notice,
     PanesChanged,
+    Replied,
     RunEnded,
     Status,
     StepStarted,
 )
 from me.kernel.events.scaffold import Paced
-from me.kernel.events.society import ChildrenChanged, ChildState
+from me.kernel.events.society import AT_WORK, ChildrenChanged, ChildState
 from me.kernel.intents import Intent, Interrupt, Pause, Say
 from me.kernel.recorder import TOLD_AGAIN, retell
 from me.options import Options
+from me.scaffold.salute import salute_file, spell
 from me.society.children.errand import Record
 from me.society.children.heritage import PARENT
 from me.society.children.member import Parent, Running
@@ -44,7 +46,7 @@ class Child:
         self.record = record
         self.directory = parent.directory.child(record.name)
         self.agent: Running | None = None
-        self.watchers: list[Emit] = []
+        self.watchers: set[Emit] = set()
         self.in_trouble = False
         """Its supervisor has escalated, and the parent has yet to hear."""
         self._parent, self._breed, self._changed = parent, breed, changed
@@ -53,12 +55,13 @@ class Child:
         self._stirred = asyncio.Event()
         self._stopping = ""
         self._charged = 0.0
+        self._pace = ""
         self._story: deque[Event] = deque(maxlen=EVENTS_KEPT)
         self._latest: dict[type[Event], Event] = {}
 
     @property
     def at_work(self) -> bool:
-        return self.record.state in ("working", "asking")
+        return self.record.state in AT_WORK
 
     @property
     def listening(self) -> bool:
@@ -117,6 +120,15 @@ class Child:
 
     def report(self) -> str:
         it, mouth = self.record, self.directory.mouth.value
+        if self.at_work:
+            file, state = (
+                salute_file(self.directory.path),
+                "waits for the operator" if it.state == "asking" else "at work",
+            )
+            salute = spell(file.value, state) if file.path.exists() else []
+            said = [event.text for event in self._story if isinstance(event, Replied) and event.text]
+            words = [f"Its last words: {one_line(text, 600)}" for text in said[-1:]]
+            return "\n".join([f"{it.name}: {state}, on step {it.steps}", *salute, *words])
         lines = [
             f"{it.name}: {it.state} after {counted(it.steps, 'step')}" + f", ${it.cost:.2f}" * (it.cost >= 0.005),
             f"{counted(it.held, 'action')} of its did not run, and wait for the operator." * bool(it.held),
@@ -188,6 +200,7 @@ class Child:
             finally:
                 self.agent = None
                 self._story.clear()
+                self._follow(PanesChanged((), ""))
         return replace(ended or RunEnded("interrupted", ""), held=held)
 
     def _options(self, workspace: Path) -> Options:
@@ -227,7 +240,8 @@ class Child:
             case Asked() | Answered():
                 record.state = "asking" if isinstance(event, Asked) else "working"
             case Paced(level):
-                self.in_trouble = level in ("contingent", "emergency")
+                self.in_trouble = level in ("contingent", "emergency") and level != self._pace
+                self._pace = level
             case Notice(layer, text, level) if level == "attention" or (
                 level == "warning" and layer in ("boundary", "limits", "children")
             ):

@@ -10,10 +10,10 @@ from functools import partial
 
 from me.errors import Problem
 from me.kernel.events import Event, Notice, Status
-from me.kernel.events.society import ChildrenChanged
+from me.kernel.events.society import ChildOpened, ChildrenChanged
 from me.kernel.faculty import Faculty, Percept, Progress
 from me.kernel.intents import Away, Intent, Interrupt, NewConversation, Pause, StepOnce
-from me.kernel.intents.society import StopChild, TellChild
+from me.kernel.intents.society import OpenChild, StopChild, TellChild
 from me.options import Options
 from me.society.children.child import Child
 from me.society.children.errand import NAME, Errand, Record, Records
@@ -161,6 +161,9 @@ class Children(Faculty):
             case NewConversation():
                 self._retire()
                 self._changed()
+            case OpenChild(path):
+                self.find(path)
+                self.parent.emit(ChildOpened(path))
             case StopChild(path):
                 self.find(path)[1].stop("The operator stopped it.")
             case TellChild(path, text):
