@@ -17,7 +17,7 @@ from me.text import counted, one_line, visible
 from me.themes.palette import palette
 from me.widgets.child_view import ChildView
 from me.widgets.key_line import Hint, KeyLine
-from me.widgets.messages import Invoked
+from me.widgets.messages import Intended, Invoked
 from me.widgets.prompt import Prompt
 from me.widgets.sections.children import spell_child
 
@@ -66,6 +66,11 @@ class ChildScreen(Dialog[None]):
     async def on_invoked(self, message: Invoked) -> None:
         message.stop()
         await self._perform(message.action)
+
+    def on_intended(self, message: Intended) -> None:
+        """By hand, since a message that this screen brought about bubbles no further."""
+        message.stop()
+        self._cockpit.on_intended(message)
 
     async def on_option_list_option_selected(self, message: OptionList.OptionSelected) -> None:
         await self._open(self._states[message.option_index].path)

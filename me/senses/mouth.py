@@ -96,9 +96,7 @@ class Speech(Faculty):
         if mouth.mode != "response":
             self._unless_locked()
             self._outlet(mouth)
-        is_file = mouth.mode in ("file", "tee") and not mouth.target.strip().startswith("|")
-        target = str(self._resolve(mouth.target.strip())) if is_file else mouth.target
-        return Mouth(mode=mouth.mode, target=target, locked=mouth.locked or self._file.value.locked)
+        return Mouth(mode=mouth.mode, target=mouth.target, locked=mouth.locked or self._file.value.locked)
 
     def perceive(self) -> Iterable[Percept]:
         news, self._news = self._news, []

@@ -14,7 +14,8 @@ class Bookings(Faculty):
         self.checkpoints = checkpoints
         self._agent = agent
         self._progress = self._booked = Progress(0, 0)
-        self._acting: set[object] = set()
+        self._acting: dict[object, set[str]] = {}
+        """For each, what has changed since its tool began."""
         self._lock = threading.Lock()
 
     async def before_step(self, progress: Progress) -> None:
@@ -23,9 +24,9 @@ class Bookings(Faculty):
     def begin(self, who: object, *, background: bool) -> None:
         with self._lock:
             if self._acting and self._booked != self._progress:
-                self.checkpoints.after(self._agent, self._booked.step)
+                self._close()
             self._open(background=background or bool(self._acting))
-            self._acting.add(who)
+            self._acting.setdefault(who, set())
 
     def diff(self, step: int) -> list[FileDiff]:
         return self.checkpoints.diff(self._agent, step)
@@ -33,11 +34,19 @@ class Bookings(Faculty):
     def end(self, who: object) -> tuple[int, list[str]]:
         """The step that got the changes, and their paths."""
         with self._lock:
-            self._acting.discard(who)
-            changed = self.checkpoints.after(self._agent, step := self._booked.step)
+            step, changed = self._booked.step, self._acting.setdefault(who, set())
+            try:
+                self._close()
+            finally:
+                del self._acting[who]
             if self._acting:
                 self._open(background=True)  # what they wrote in this instant is theirs too
-            return step, changed
+            return step, sorted(changed)
+
+    def _close(self) -> None:
+        paths = self.checkpoints.after(self._agent, self._booked.step)
+        for changed in self._acting.values():
+            changed.update(paths)
 
     def _open(self, *, background: bool) -> None:
         self._booked = progress = self._progress

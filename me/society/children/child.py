@@ -18,6 +18,7 @@ from me.kernel.events import (
     PanesChanged,
     Replied,
     RunEnded,
+    Spoke,
     Status,
     StepStarted,
 )
@@ -55,7 +56,7 @@ class Child:
         self._stirred = asyncio.Event()
         self._stopping = ""
         self._charged = 0.0
-        self._pace = ""
+        self._pace = self._spoke_to = ""
         self._story: deque[Event] = deque(maxlen=EVENTS_KEPT)
         self._latest: dict[type[Event], Event] = {}
 
@@ -119,7 +120,7 @@ class Child:
         return self.record
 
     def report(self) -> str:
-        it, mouth = self.record, self.directory.mouth.value
+        it = self.record
         if self.at_work:
             file, state = (
                 salute_file(self.directory.path),
@@ -132,7 +133,7 @@ class Child:
         lines = [
             f"{it.name}: {it.state} after {counted(it.steps, 'step')}" + f", ${it.cost:.2f}" * (it.cost >= 0.005),
             f"{counted(it.held, 'action')} of its did not run, and wait for the operator." * bool(it.held),
-            f"Its words also went to {mouth.target}." * (mouth.mode != "response"),
+            f"Its words also went to {self._spoke_to}." * bool(self._spoke_to),
             it.work,
             it.answer,
         ]
@@ -239,6 +240,8 @@ class Child:
                 self._parent.link.charge(more)
             case Asked() | Answered():
                 record.state = "asking" if isinstance(event, Asked) else "working"
+            case Spoke(target=target):
+                self._spoke_to = target
             case Paced(level):
                 self.in_trouble = level in ("contingent", "emergency") and level != self._pace
                 self._pace = level
