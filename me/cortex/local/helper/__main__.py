@@ -5,7 +5,8 @@ import resource
 
 from me.store.helper_server import become_the_helper
 
-NICENESS = 10
+NICENESS = 5
+"""The cockpit goes first, yet a build that fills every core does not starve the daemons."""
 
 if __name__ == "__main__" and become_the_helper():
     os.nice(NICENESS)
