@@ -18,11 +18,26 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 
-agent_flag = click.option("--agent", metavar="NAME", help="Use this agent instead of the workspace's own.")
+
+def _agent_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    from me.store.home import Home
+
+    return [agent.name for agent in Home().agents() if agent.name.startswith(typed)]
+
+
+def _model_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    from me.cortex.endpoint import CLAUDE_MODELS
+
+    return [name for name in CLAUDE_MODELS if name.startswith(typed)]
+
+
+agent_flag = click.option(
+    "--agent", metavar="NAME", shell_complete=_agent_names, help="Use this agent instead of the workspace's own."
+)
 LAUNCH_FLAGS = (
     agent_flag,
     click.option("--continue", "resume", is_flag=True, help="Take up the agent's last conversation."),
-    click.option("--model", metavar="NAME", help="The model to use."),
+    click.option("--model", metavar="NAME", shell_complete=_model_names, help="The model to use."),
     click.option(
         "--mode",
         type=click.Choice(["plan", "default", "unrestricted"], case_sensitive=False),

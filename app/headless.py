@@ -4,10 +4,12 @@ import asyncio
 import signal
 import sys
 
+from me.app.sharing import share
 from me.assembly import Agent
 from me.errors import Problem
 from me.kernel.actions import Call
 from me.kernel.events import Event, Notice, RunEnded, Spoke, ToolFinished, ToolStarted, to_json
+from me.kernel.events.scaffold import Audited
 from me.kernel.intents import Interrupt, Say
 from me.options import Options
 from me.store.agent import AgentBusy
@@ -18,19 +20,19 @@ EXIT_STATUS = {"done": 0, "failed": 1, "stopped": 1, "interrupted": 130}
 HELD = 3
 
 
-def run_headless(options: Options, task: str, *, as_json: bool) -> int:
+def run_headless(options: Options, task: str, *, as_json: bool, piped: str = "") -> int:
     try:
         agent = Agent(options, operator_present=False)
     except AgentBusy as busy:
         raise Problem(f"{busy} Wait for it, or start a new agent with --agent NAME.") from None
     agent.endpoint()
-    ended = asyncio.run(_work(agent, task, as_json))
+    ended = asyncio.run(_work(agent, task, piped, as_json))
     if ended.held and not as_json:
         _aside("me: something was held for you. `me held` shows it.")
     return HELD if ended.ending == "done" and ended.held else EXIT_STATUS[ended.ending]
 
 
-async def _work(agent: Agent, task: str, as_json: bool) -> RunEnded:
+async def _work(agent: Agent, task: str, piped: str, as_json: bool) -> RunEnded:
     spoken_elsewhere: list[Spoke] = []
 
     def show(event: Event) -> None:
@@ -48,6 +50,8 @@ async def _work(agent: Agent, task: str, as_json: bool) -> RunEnded:
         if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # nohup means what it says
             asyncio.get_running_loop().add_signal_handler(number, agent.send, Interrupt())
     async with agent.alive():
+        if piped.strip():
+            await asyncio.to_thread(share, agent, "Piped to standard input, with the operator's request", piped)
         agent.send(Say(task))
         return await agent.work()
 
@@ -65,6 +69,9 @@ def _print_progress(event: Event) -> None:
             _aside(f"  ✗ {summary if summary.startswith('exit') else one_line(text, 300)}")
         case Notice(layer, text):
             _aside(f"{layer}: {text}")
+        case Audited(claims):
+            for claim in (it for it in claims if not it.grounded):
+                _aside(f"unfounded: {claim.text} ({claim.why})")
         case RunEnded("done", text):
             print(visible(text), flush=True)
         case RunEnded(_, text):
