@@ -7,7 +7,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical, VerticalScroll
-from textual.widgets import OptionList, SelectionList, Static
+from textual.widgets import OptionList, Static
 
 from me.app.dialog import Dialog
 from me.text import visible
@@ -23,31 +23,27 @@ class Change:
     label: str
     diff: str
     doubtful: bool = False
-    ticked: bool | None = None
-    """None where there is nothing to choose."""
+    ticked: bool = False
 
 
 class Changes(Dialog[list[str]]):
     """Its result is the ticked paths."""
 
-    BINDINGS = [Binding("enter", "confirm", priority=True)]
+    BINDINGS = [Binding("enter", "confirm", priority=True), Binding("space", "tick", priority=True)]
+    DEFAULT_CSS = "Changes OptionList { margin-bottom: 1; }"
 
-    def __init__(self, title: str, preamble: list[str], changes: list[Change], *, choose: bool) -> None:
+    def __init__(self, title: str, preamble: list[str], changes: list[Change], *, choose: bool, verb: str = "") -> None:
         super().__init__()
+        self._verb = verb or f"does the {title}"
         self._title, self._preamble, self._changes, self._choose = title, preamble, changes, choose
+        self._ticked = {it.path for it in changes if it.ticked}
 
     def compose(self) -> ComposeResult:
-        labels = [Text(visible(it.label), palette().warning if it.doubtful else "") for it in self._changes]
         with Vertical(classes="panel") as box:
             box.border_title = self._title
-            box.border_subtitle = (
-                f"space ticks · enter does the {self._title} · esc cancels" if self._choose else "esc closes"
-            )
+            box.border_subtitle = f"space ticks · enter {self._verb} · esc cancels" if self._choose else "esc closes"
             yield Static(Text(visible("\n".join(self._preamble))))
-            if self._choose:
-                yield SelectionList(*((it, n, bool(self._changes[n].ticked)) for n, it in enumerate(labels)))
-            else:
-                yield OptionList(*labels)
+            yield OptionList(*map(self._row, self._changes))
             with VerticalScroll(can_focus=False):
                 yield Static(id="diff")
 
@@ -61,7 +57,22 @@ class Changes(Dialog[list[str]]):
             event.stop()
 
     def action_confirm(self) -> None:
-        self.dismiss([self._changes[n].path for n in self.query_one(SelectionList).selected] if self._choose else None)
+        self.dismiss([it.path for it in self._changes if it.path in self._ticked] if self._choose else None)
+
+    def action_tick(self) -> None:
+        options = self.query_one(OptionList)
+        if self._choose and options.highlighted is not None:
+            change = self._changes[options.highlighted]
+            self._ticked ^= {change.path}
+            options.replace_option_prompt_at_index(options.highlighted, self._row(change))
+
+    def on_option_list_option_selected(self) -> None:
+        self.action_tick()
+
+    def _row(self, change: Change) -> Text:
+        """Textual's own boxes differ only in colour."""
+        box = ("[x] " if change.path in self._ticked else "[ ] ") * self._choose
+        return Text(box + visible(change.label), palette().warning if change.doubtful else "")
 
     def _show_diff(self, index: int | None) -> None:
         lines = self._changes[index or 0].diff.split("\n") if self._changes else []

@@ -33,11 +33,27 @@ class ForgivingDriver(LinuxDriver):
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
+        self.lent = False
         self._file = io.TextIOWrapper(io.BufferedWriter(_Terminal(), 1 << 16), encoding="utf-8", errors="replace")
+
+    def write(self, data: str) -> None:
+        """While an editor has the terminal, the agent goes on, and nothing takes what is drawn off the queue."""
+        if not self.lent:
+            super().write(data)
+
+    def flush(self) -> None:
+        if not self.lent:
+            super().flush()
+
+    def suspend_application_mode(self) -> None:
+        if not self.lent:
+            super().suspend_application_mode()
+            self.lent = True
 
     def resume_application_mode(self) -> None:
         """A hang-up comes with a SIGCONT, at which Textual would start its threads again and never end the first."""
         if not (self._key_thread and self._key_thread.is_alive()):
+            self.lent = False
             super().resume_application_mode()
 
     def run_input_thread(self) -> None:

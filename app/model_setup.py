@@ -11,7 +11,7 @@ from textual.widgets import Input, OptionList, Static
 
 from me.app.dialog import Dialog
 from me.cortex.endpoint import ANTHROPIC_URL, CLAUDE_MODELS, Endpoint, server_url
-from me.cortex.survey import survey
+from me.cortex.survey import Server, survey
 from me.errors import Problem
 from me.store.document import Document
 from me.store.schemas import Settings
@@ -25,18 +25,32 @@ SOURCES = {
 }
 
 
+async def model_meant(typed: str, endpoint: Endpoint) -> str:
+    """The model of this server that has that name, or that part of a name."""
+    server = Server() if endpoint.url == ANTHROPIC_URL else await survey(endpoint)
+    known = list(server.models or CLAUDE_MODELS)
+    fitting = [typed] if typed in known else [name for name in known if typed.lower() in name.lower()]
+    if len(fitting) == 1:
+        return fitting[0]
+    if fitting or server.kind or (endpoint.url == ANTHROPIC_URL and not typed.startswith("claude-")):
+        raise Problem(f"{typed!r} does not name one model. Choose from: {', '.join(fitting or known)}.")
+    return typed
+
+
 class ModelSetup(Dialog[bool]):
     def __init__(self, settings: Document[Settings], in_use: Endpoint | None) -> None:
         super().__init__()
         self._settings = settings
         self._key_known = bool(in_use and in_use.url == ANTHROPIC_URL)
+        self._in_use = in_use
         self._endpoint: Endpoint | None = None
         self._models: list[str] = []
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="panel") as box:
             box.border_title, box.border_subtitle = "choose a model", "enter picks · esc closes"
-            yield Static("Where does your model run?")
+            now = f"Now: {self._in_use.name}. /model NAME switches to another there.\n" if self._in_use else ""
+            yield Static(Text(f"{visible(now)}Where does your model run?"))
             yield OptionList(*SOURCES)
             yield Input()
 

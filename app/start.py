@@ -26,14 +26,27 @@ def open_cockpit(options: Options, prompt: str, welcome: str | None = None) -> N
     gc.disable()  # nothing that start-up builds is garbage; the cockpit turns it on again
     sys.setswitchinterval(SWITCH_INTERVAL)
     from me.app.cockpit import WELCOME, Cockpit
+    from me.app.controls.run import RunControls
     from me.app.driver import ForgivingDriver
 
-    app = Cockpit(options, prompt, welcome or WELCOME)
-    app.driver_class = ForgivingDriver
-    if failure := asyncio.run(_run(app)):
-        raise Problem(failure)
-    if app.return_code:
-        sys.exit(app.return_code)
+    launch: tuple[Options, str] | None = options, prompt
+    while launch:
+        app = Cockpit(*launch, welcome or WELCOME)
+        app.driver_class = ForgivingDriver
+        if failure := asyncio.run(_run(app)):
+            raise Problem(failure)
+        if app.return_code:
+            sys.exit(app.return_code)
+        launch, welcome = app.actions.of(RunControls).next_launch, None
+        gc.unfreeze()  # or the cockpit that has just closed would stay in memory
+
+
+def reopen(app: "Cockpit", options: Options, prompt: str = "") -> None:
+    """Close this cockpit as quitting does, and then open one with these options."""
+    from me.app.controls.run import RunControls
+
+    app.actions.of(RunControls).next_launch = options, prompt
+    app.exit()
 
 
 def open_demo() -> None:
@@ -51,7 +64,11 @@ async def _run(app: "Cockpit") -> str | None:
                     os.dup2(nowhere.fileno(), descriptor)
         app.exit()
 
-    for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, hang_up)
+    def interrupt() -> None:
+        if not getattr(app._driver, "lent", False):  # else it was ctrl+c, meant for an editor
+            hang_up()
+
+    for number, handler in ((signal.SIGHUP, hang_up), (signal.SIGTERM, hang_up), (signal.SIGINT, interrupt)):
+        asyncio.get_running_loop().add_signal_handler(number, handler)
     async with app.lifetime:
         return await app.run_async()

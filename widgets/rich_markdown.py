@@ -5,9 +5,9 @@ from functools import cache
 from markdown_it import MarkdownIt
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.markdown import CodeBlock, Heading, Markdown
-from rich.syntax import Syntax
+from rich.segment import Segment
 
-from me.themes.palette import palette
+from me.widgets.code import code_lines
 
 
 class LeftHeading(Heading):
@@ -17,8 +17,8 @@ class LeftHeading(Heading):
 
 class TightCode(CodeBlock):
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        code = str(self.text).rstrip()
-        yield Syntax(code, self.lexer_name, theme="github-dark", word_wrap=True, background_color=palette().surface)
+        for line in code_lines(str(self.text).rstrip().split("\n"), self.lexer_name, options.max_width):
+            yield from (*line, Segment.line())
 
 
 @cache

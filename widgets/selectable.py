@@ -7,18 +7,21 @@ from textual import events
 from textual.strip import Strip
 from textual.widget import Widget
 
+from me.widgets.clipboard import copy
+
 Point = tuple[int, int]
 """A line's key, which stays with the line as the panel scrolls, and a column."""
 
 REVERSED = Style(reverse=True)
+UNDERLINED = Style(bold=True, underline=True)
 LINE_END = 1 << 20
 
 
-def highlight(strip: Strip, start: int, end: int) -> Strip:
+def highlight(strip: Strip, start: int, end: int, *, faint: bool = False) -> Strip:
     length = strip.cell_length
-    if start >= length:
+    if start >= min(end, length):
         return strip
-    middle = Segment.apply_style(strip.crop(start, min(end, length)), post_style=REVERSED)
+    middle = Segment.apply_style(strip.crop(start, min(end, length)), post_style=UNDERLINED if faint else REVERSED)
     return Strip.join([strip.crop(0, start), Strip(middle), strip.crop(min(end, length), length)])
 
 
@@ -36,6 +39,10 @@ class Selectable(Widget):
     def lines_between(self, first: int, last: int) -> list[tuple[int, str]]:
         """Each line's key and text. A line that is not wrapped into the next ends in a newline."""
         raise NotImplementedError
+
+    def gutter_of(self, key: int) -> int:
+        """How many of a line's first cells are not its text."""
+        return 0
 
     def scroll_lines(self, lines: int) -> None:
         raise NotImplementedError
@@ -69,8 +76,7 @@ class Selectable(Widget):
             self._dragging = False
             self.release_mouse()
             if text := self._selected_text():
-                self.app.copy_to_clipboard(text)
-                self.notify(f"Copied {len(text):,} characters.", timeout=2)
+                copy(self.app, text)
 
     def on_mouse_scroll_up(self) -> None:
         self.scroll_lines(-3)
@@ -88,14 +94,15 @@ class Selectable(Widget):
         (first, start), (last, end) = sorted((self._anchor, self._head))
         if not first <= key <= last:
             return None
-        return start if key == first else 0, end + 1 if key == last else LINE_END
+        start = max(start if key == first else 0, self.gutter_of(key))
+        return start, max(end + 1, start) if key == last else LINE_END
 
     def _selected_text(self) -> str:
         if not self._anchor or not self._head:
             return ""
         pieces = []
         for key, line in self.lines_between(*sorted((self._anchor[0], self._head[0]))):
-            text = line.removesuffix("\n")
+            text = line.rstrip("\n")
             start, end = self._span(key) or (0, 0)
             pieces.append(Strip([Segment(text)]).crop(start, min(end, cell_len(text))).text + line[len(text) :])
-        return "".join(pieces).rstrip("\n")
+        return "".join(pieces).strip("\n")

@@ -1,187 +1,200 @@
 """The conversation. Only the entries in view are ever drawn, so its length costs nothing."""
 
-from collections.abc import Iterator
+import asyncio
+import re
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
+from rich.cells import cell_len
 from textual import events
 from textual.strip import Strip
 
-from me.kernel.actions import Call
-from me.kernel.events import (
-    Event,
-    Heard,
-    Notice,
-    Replied,
-    RunEnded,
-    Spoke,
-    Status,
-    Streamed,
-    ToolFinished,
-    ToolStarted,
-)
-from me.themes.palette import palette
-from me.widgets.entries import Entry, Prose, Remark, Thought, ToolUse, Words
-from me.widgets.selectable import Selectable
+from me.kernel.events import Event, Status
+from me.widgets.entries import Entry, Prose, Remark, Words
+from me.widgets.messages import Invoked
+from me.widgets.selectable import Selectable, highlight
+from me.widgets.story import Story
 
 LINES_AN_ENTRY = 1 << 24
 """A line's key is its entry's index times this, plus its place in the entry."""
 
 
 class Transcript(Selectable, can_focus=True):
+    FOCUS_ON_CLICK = False  # after a click or a copy, typing goes on in the prompt
+
     def __init__(self) -> None:
         super().__init__(classes="panel")
         self.border_title = "conversation"
-        self._entries: list[Entry] = []
-        self._draft: tuple[Thought, Prose] | None = None
-        self._queued: list[Entry] = []
-        self._tool: ToolUse | None = None
+        self.story = Story()
+        self._queued: list[Words] = []
         self._top: int | None = None
         """The key of the first line in view, or None to follow the end."""
         self._view: list[tuple[int, Strip]] | None = None
-        self._unfolded = False
+        self._earlier: Callable[[], Iterable[Event]] | None = None
+        self._reading = asyncio.Lock()
+        self._sought: re.Pattern[str] | None = None
+        self._found_at: int | None = None
+        self._opened: Entry | None = None
+        """Unfolded only to show what was found."""
 
     def show(self, event: Event) -> None:
-        colours = palette()
-        match event:
-            case Status(queued=queued) if len(queued) != len(self._queued):
-                self._queued = [Words(text, queued=True) for text in queued]
-            case Heard(text):
-                self._add(Words(text))
-            case Streamed("discard"):
-                self._fill_draft("", "")
-            case Streamed(kind, piece):
-                entry = self._open_draft()[kind == "text"]
-                assert isinstance(entry, Thought | Prose)
-                entry.text += piece
-                entry.changed()
-            case Replied(text, thinking):
-                self._fill_draft(thinking, text)
-            case ToolStarted(call_id, name, arguments, step):
-                self._tool = ToolUse(Call(call_id, name, arguments), step)
-                self._add(self._tool)
-            case ToolFinished() if self._tool:
-                self._tool.end = event
-                self._tool.changed()
-            case Spoke(text, target, also_in_response=False):
-                for said in self._entries[-50:]:
-                    if isinstance(said, Prose) and said.text == text and not said.spoken_to:
-                        said.spoken_to = target
-                        said.changed()
-            case Notice(layer, text, level):
-                self._add(
-                    Remark(
-                        "·" if level == "info" else "!",
-                        f"{layer}: {text}",
-                        colours.muted if level == "info" else colours.warning,
-                    )
-                )
-            case RunEnded(ending, text) if ending != "done":
-                self._add(Remark("■", text, colours.error if ending == "failed" else colours.warning))
-            case _:
-                return
-        self._redraw()
+        if isinstance(event, Status) and list(event.queued) != [it.text for it in self._queued]:
+            self._queued = [Words(text, queued=True) for text in event.queued]
+            self.redraw()
+        elif self.story.tell(event):
+            self.redraw()
 
     def say(self, text: str) -> None:
         """Markdown from the cockpit itself."""
-        self._add(Prose(text))
-        self._redraw()
+        self.add(Prose(text, own=True))
+
+    def add(self, entry: Entry) -> None:
+        self.story.add(entry)
+        self.redraw()
 
     def clear(self) -> None:
-        self._entries, self._draft, self._top = [], None, None
-        self._redraw()
+        self.story, self._earlier = Story(), None
+        self.unselect()
+        self.follow()
+
+    def restyle(self) -> None:
+        for entry in self._all():
+            entry.changed()
+        self.redraw()
+
+    def precede_with(self, earlier: Callable[[], Iterable[Event]]) -> None:
+        """What came before the first entry. It is read on a thread, once somebody looks back."""
+        self._earlier = earlier
+        self.story.entries.insert(0, Remark("…", "Reading the earlier steps."))
+
+    async def whole(self) -> list[Entry]:
+        """Every entry, back to the first step."""
+        async with self._reading:
+            if earlier := self._earlier:
+                entries = await asyncio.to_thread(lambda: Story(earlier()).entries)
+                if self._earlier is earlier:
+                    for entry in entries:
+                        entry.unfolded = self.story.unfolded
+                    self._earlier, self.story.entries[:1] = None, entries
+                    self._top = self._top and max(self._top + (len(entries) - 1) * LINES_AN_ENTRY, 0)
+                    self.unselect()
+                    self.redraw()
+        return list(self.story.entries)
 
     def follow(self) -> None:
         self._top = None
-        self._redraw()
+        self.redraw()
 
     def unfold_all(self) -> None:
-        self._unfolded = not self._unfolded
-        for entry in self._entries:
-            entry.unfolded = self._unfolded
-            entry.changed()
-        self.follow()
+        self.story.unfolded = not self.story.unfolded
+        for entry in self.story.entries:
+            entry.unfolded = self.story.unfolded
+        self._top = self._top and self._top - self._top % LINES_AN_ENTRY
+        self.restyle()
+
+    def mark(self, sought: re.Pattern[str] | None) -> None:
+        self._sought, self._found_at = sought, None
+        self.refresh()
+
+    def reveal(self, index: int, occurrence: int) -> None:
+        """Bring that occurrence of what is marked, in that entry, into view."""
+        entry, sought = self.story.entries[index], self._sought
+        assert sought
+        if self._opened and self._opened is not entry:
+            self._fold(self._opened, unfolded=False)
+
+        def rows() -> list[int]:
+            return [n for n, line in enumerate(entry.lines(self.size.width)) for _ in sought.finditer(line.text)]
+
+        if not entry.unfolded and len(rows()) < len(sought.findall(entry.content)):
+            self._fold(entry, unfolded=True)
+            self._opened = entry
+        self._found_at = index * LINES_AN_ENTRY + (rows()[: occurrence + 1] or [0])[-1]
+        above = list(islice(self._backwards(self._found_at), max(self.size.height // 2, 1)))
+        self._look_from(above[-1][0] if above else 0)
 
     def scroll_lines(self, lines: int) -> None:
-        if not lines or not (view := self._in_view()):
-            return
-        walk = self._forwards(view[0][0] + 1) if lines > 0 else self._backwards(view[0][0] - 1)
-        self._top = [view[0], *islice(walk, abs(lines))][-1][0]
-        if len(list(islice(self._forwards(self._top), self.size.height + 1))) <= self.size.height:
-            self._top = None
-        self._redraw()
+        if lines and (view := self._in_view()):
+            walk = self._forwards(view[0][0] + 1) if lines > 0 else self._backwards(view[0][0] - 1)
+            self._look_from([view[0], *islice(walk, abs(lines))][-1][0])
 
-    def render_line(self, y: int) -> Strip:
-        view = self._in_view()
-        key, strip = view[y] if y < len(view) else (-1, Strip([]))
-        return self.with_selection(strip, key).adjust_cell_length(self.size.width, self.rich_style)
-
-    def line_key(self, y: int) -> int:
-        view = self._in_view()
-        return view[min(y, len(view) - 1)][0] if view else 0
-
-    def lines_between(self, first: int, last: int) -> list[tuple[int, str]]:
-        lines = []
-        for key, strip in self._forwards(first):
-            if key > last:
-                break
-            lines.append((key, strip.text.rstrip() + "\n"))
-        return lines
-
-    def on_resize(self) -> None:
-        self._redraw()
-
-    def on_key(self, event: events.Key) -> None:
-        if event.key in ("up", "down"):
-            self.scroll_lines(-1 if event.key == "up" else 1)
-        elif event.key == "home":
-            self._top = 0
-            self._redraw()
-        elif event.key == "end":
-            self.follow()
-
-    def on_click(self, event: events.Click) -> None:
-        at = event.get_content_offset(self)
-        if at and at.y < len(self._in_view()) and self._head in (None, self._anchor):
-            entry = self._all()[self.line_key(at.y) // LINES_AN_ENTRY]
-            entry.unfolded = not entry.unfolded
-            entry.changed()
-            self._redraw()
-
-    def _add(self, entry: Entry) -> None:
-        entry.unfolded = self._unfolded
-        self._entries.append(entry)
-
-    def _open_draft(self) -> tuple[Thought, Prose]:
-        if self._draft is None:
-            self._draft = Thought(), Prose()
-            for entry in self._draft:
-                self._add(entry)
-        return self._draft
-
-    def _fill_draft(self, thinking: str, text: str) -> None:
-        thought, prose = self._open_draft()
-        thought.text, prose.text, self._draft = thinking, text, None
-        thought.changed()
-        prose.changed()
-
-    def _redraw(self) -> None:
+    def redraw(self) -> None:
         self._view = None
         subtitle = "" if self._top is None else "more below · page down"
         if subtitle != (self.border_subtitle or ""):
             self.border_subtitle = subtitle
         self.refresh()
 
+    def render_line(self, y: int) -> Strip:
+        view = self._in_view()
+        key, strip = view[y] if y < len(view) else (-1, Strip([]))
+        text = strip.text if self._sought else ""
+        for match in self._sought.finditer(text) if self._sought else ():
+            start = cell_len(text[: match.start()])
+            strip = highlight(strip, start, start + cell_len(match[0]), faint=key != self._found_at)
+        return self.with_selection(strip, key).adjust_cell_length(self.size.width, self.rich_style)
+
+    def line_key(self, y: int) -> int:
+        view = self._in_view()
+        return view[min(y, len(view) - 1)][0] if view else 0
+
+    def gutter_of(self, key: int) -> int:
+        index, row = divmod(key, LINES_AN_ENTRY)
+        return self._all()[index].seams(self.size.width)[row].gutter
+
+    def lines_between(self, first: int, last: int) -> list[tuple[int, str]]:
+        lines = []
+        for key, strip in self._forwards(first):
+            if key > last:
+                break
+            index, row = divmod(key, LINES_AN_ENTRY)
+            lines.append((key, strip.text.rstrip() + self._all()[index].seams(self.size.width)[row].ending))
+        return lines
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key in ("up", "down"):
+            self.scroll_lines(-1 if event.key == "up" else 1)
+        elif event.key == "home":
+            self._look_from(0)
+        elif event.key == "end":
+            self.follow()
+
+    def on_click(self, event: events.Click) -> None:
+        at = event.get_content_offset(self)
+        if not at or at.y >= len(self._in_view()) or self._head not in (None, self._anchor):
+            return
+        if claim := event.style.meta.get("claim"):
+            self.post_message(Invoked("claims", (claim,)))
+            return
+        index = self.line_key(at.y) // LINES_AN_ENTRY
+        entry = self._all()[index]
+        self._fold(entry, unfolded=not entry.unfolded)
+        if self._top and not entry.unfolded:
+            self._top = min(self._top, index * LINES_AN_ENTRY)
+        self.redraw()
+
+    def _fold(self, entry: Entry, *, unfolded: bool) -> None:
+        entry.unfolded, self._opened = unfolded, None if entry is self._opened else self._opened
+        entry.changed()
+
+    def _look_from(self, key: int) -> None:
+        reaches_end = len(list(islice(self._forwards(key), self.size.height + 1))) <= self.size.height
+        self._top = None if reaches_end else key
+        if self._earlier and not self._reading.locked():
+            self.run_worker(self.whole())
+        self.redraw()
+
     def _all(self) -> list[Entry]:
-        return self._entries + self._queued if self._queued else self._entries
+        return [*self.story.entries, *self._queued] if self._queued else self.story.entries
 
     def _in_view(self) -> list[tuple[int, Strip]]:
         if self._view is None:
-            if self._top is None:
-                self._view = list(islice(self._backwards(len(self._all()) * LINES_AN_ENTRY - 1), self.size.height))[
-                    ::-1
-                ]
-            else:
-                self._view = list(islice(self._forwards(self._top), self.size.height))
+            end = len(self._all()) * LINES_AN_ENTRY - 1
+            walk = self._backwards(end) if self._top is None else self._forwards(self._top)
+            self._view = sorted(islice(walk, self.size.height), key=lambda line: line[0])
         return self._view
 
     def _forwards(self, key: int) -> Iterator[tuple[int, Strip]]:

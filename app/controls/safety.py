@@ -2,13 +2,17 @@
 
 import asyncio
 import functools
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from me.app.controls.base import Controls, act
+from me.app.controls.conversation import ConversationControls
 from me.errors import Problem
 from me.kernel.events import Asked, Choice, Notice
 from me.kernel.intents import Away, Say
 from me.text import counted
+
+if TYPE_CHECKING:
+    from me.boundary.checkpoints import FileDiff
 
 HELD_CHOICES = (Choice("y", "allow", "allow once"), Choice("n", "dismiss", "dismiss"), Choice("l", "later", "later"))
 
@@ -23,6 +27,10 @@ class SafetyControls(Controls):
     @act("undo", "Go back to before the last request, or a step", key="f8", footer=("idle",), takes="[STEP]")
     def undo(self, step: str = "") -> None:
         self._aside(self._restore("undo", _step(step)))
+
+    @act("review the changes", "Review all that this conversation changed, and revert by file", takes="[STEP]")
+    def changes(self, step: str = "") -> None:
+        self._aside(self._changes(_step(step) or self._app.actions.of(ConversationControls).first_step))
 
     @act("redo", "Take the last undo back")
     def redo(self) -> None:
@@ -87,20 +95,41 @@ class SafetyControls(Controls):
         diffs = await asyncio.to_thread(agent.checkpoints.diff, agent.directory.id, step)
         if not diffs:
             raise Problem("Nothing has changed." if step is None else f"Step {step} changed nothing.")
-        changes = [
-            Change(it.path, f"{it.change:8}  {it.path}  {it.note or f'+{it.added} −{it.removed}'}", it.text)
-            for it in diffs
-        ]
+        changes = [Change(it.path, _spell(it), it.text) for it in diffs]
         preamble = [f"What {f'step {step}' if step else 'the last request'} changed:"]
         await self._app.push_screen(Changes("diff", preamble, changes, choose=False))
+
+    async def _changes(self, step: int | None) -> None:
+        from me.app import reverting
+        from me.app.changes import Change, Changes
+        from me.boundary import undoing
+
+        agent = self._app.loaded_agent
+        plan = await asyncio.to_thread(agent.checkpoints.plan_undo, agent.directory.id, step) if step else None
+        if not plan:
+            raise Problem("This conversation has changed nothing. /changes STEP looks further back.")
+        doubts = {it.path: it.conflict or it.uncertain for it in plan.rows}
+        changes = [
+            Change(it.path, f"{_spell(it)}  {doubts[it.path] or ''}".rstrip(), it.text, bool(doubts[it.path]))
+            for it in await asyncio.to_thread(reverting.as_made, agent.checkpoints, plan)
+        ]
+        preamble = [f"{counted(len(changes), 'file')} changed from step {plan.step} on.", *undoing.preamble(plan)[1:]]
+        dialog = Changes("changes", preamble, changes, choose=True, verb="reverts what is ticked")
+        if chosen := await self._app.push_screen_wait(dialog):
+            self._require_rest()
+            outcome = await asyncio.to_thread(reverting.revert, agent.checkpoints, agent.directory, plan, chosen)
+            self._report(f"{undoing.spell_outcome(outcome)} /redo takes this back.")
+
+    def _require_rest(self) -> None:
+        if self._app.status.activity not in ("idle", "paused"):
+            raise Problem("The agent is at work. Interrupt or pause it first.")
 
     async def _restore(self, kind: Literal["undo", "redo"], step: int | None) -> None:
         from me.app.changes import Change, Changes
         from me.boundary import undoing
 
         agent = self._app.loaded_agent
-        if self._app.status.activity not in ("idle", "paused"):
-            raise Problem("The agent is at work. Interrupt or pause it first.")
+        self._require_rest()
         plan = await asyncio.to_thread(undoing.plan_for, agent.checkpoints, agent.directory, kind, step)
         diffs = {it.path: it.text for it in await asyncio.to_thread(agent.checkpoints.diff_plan, plan)}
         changes = [
@@ -138,6 +167,10 @@ class SafetyControls(Controls):
     def _report(self, text: str) -> None:
         """Through the agent's stream, so that the header follows and the step record has it."""
         self._app.loaded_agent.bus.emit(Notice("boundary", text))
+
+
+def _spell(diff: "FileDiff") -> str:
+    return f"{diff.change:8}  {diff.path}  {diff.note or f'+{diff.added} −{diff.removed}'}"
 
 
 def _step(typed: str) -> int | None:

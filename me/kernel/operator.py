@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal
 
 from me.kernel.events import Answered, Asked, Emit, Status
-from me.kernel.intents import Answer, Away, Intent, Pause, Say, StepOnce
+from me.kernel.intents import Answer, Away, Intent, Pause, Say, StepOnce, TakeBack
 
 
 class Operator:
@@ -26,6 +26,8 @@ class Operator:
             case Say(text) if text.strip():
                 self._show(replace(self._status, queued=(*self._status.queued, text)))
                 self.wake()
+            case TakeBack(texts):
+                self._show(replace(self._status, queued=tuple(it for it in self.queued if it not in texts)))
             case Pause(paused):
                 self._free_steps = 0
                 self._show(replace(self._status, pausing=paused))
@@ -44,6 +46,10 @@ class Operator:
                 question, answer = self._questions[question_id]
                 if not answer.done() and any(choice == offered.name for offered in question.choices):
                     answer.set_result(intent)
+
+    @property
+    def queued(self) -> tuple[str, ...]:
+        return self._status.queued
 
     @property
     def has_words(self) -> bool:

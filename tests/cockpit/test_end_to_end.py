@@ -2,12 +2,15 @@
 
 import re
 import signal
+import subprocess
 import sys
 import termios
+import threading
 
 import psutil
 import pytest
 
+from tests.support.agents import needs
 from tests.support.model import call, run, send
 from tests.support.terminal import BIN, Person
 
@@ -109,3 +112,39 @@ def test_the_demo_runs_for_real_and_leaves_nothing(workspace, home, tmp_path, mo
         assert person.wait_for_exit() == 0
     assert not list((tmp_path / "temp").glob("me-demo-*"))
     assert not (home / ".me").exists()
+
+
+def test_in_tmux_the_editor_writes_the_prompt_a_copy_arrives_and_the_end_rings(workspace, model, tmp_path, monkeypatch):
+    needs("tmux")
+    editor = tmp_path / "edit it"
+    editor.write_text('#!/bin/sh\nprintf "Editing: %s" "$(cat "$2")"; read more; echo " $1 $more" >> "$2"\n')
+    editor.chmod(0o755)
+    monkeypatch.setenv("VISUAL", f"'{editor}' and")
+    for name in ("TMUX", "DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("SSH_CONNECTION", "so that the desktop's clipboard is left alone")
+    (tmp_path / "tmux.conf").write_text("set -g allow-passthrough on\n")
+    tmux = ["tmux", "-S", "../socket", "-f", tmp_path / "tmux.conf"]
+    release, drawn = threading.Event(), bytearray()
+    model.will(lambda _: release.wait(30) and "All; **of** it.\x1b]0;x")
+    try:
+        with Person([*tmux, "new", BIN / "me-tui"], workspace) as person:
+            feed = person.screen.feed
+            monkeypatch.setattr(person.screen, "feed", lambda data: drawn.extend(data) or feed(data))
+            person.see("Describe a task")
+            person.type("Begun\x07")
+            person.see("Editing: Begun")
+            person.type("ended.\n")
+            person.see("Begun and ended.")
+            person.type("\n")
+            person.see("thinking")
+            subprocess.run([*tmux, "send", "-H", "1b", "5b", "4f"], check=True)  # the window loses the focus
+            release.set()
+            person.wait_for(lambda: "]9;me-tui: project done: All, **of** it.␛]0,x\a".encode() in drawn)
+            person.press("ctrl+y")
+            person.wait_for(lambda: subprocess.run([*tmux, "show-buffer"], capture_output=True).stdout)
+            assert subprocess.check_output([*tmux, "show-buffer"]).startswith(b"All; **of** it.")
+            person.press("ctrl+q")
+            assert person.wait_for_exit() == 0
+    finally:
+        subprocess.run([*tmux, "kill-server"], capture_output=True)

@@ -15,6 +15,13 @@ class Say:
 
 
 @dataclass(frozen=True)
+class TakeBack:
+    """Withdraw these words, if the model has not yet heard them."""
+
+    texts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Interrupt:
     pass
 
@@ -110,7 +117,7 @@ class ReleaseReflex:
     name: str
 
 
-RunIntent = Say | Interrupt | Pause | StepOnce | Away | Answer | NewConversation
+RunIntent = Say | TakeBack | Interrupt | Pause | StepOnce | Away | Answer | NewConversation
 PaneIntent = TakeOver | HandBack | OpenPane | ClosePane
 BodyIntent = PutGoal | MoveGoal | CloseGoal | SetFocus | AddSensor | RemoveSensor | ReleaseReflex
 Intent = RunIntent | PaneIntent | BodyIntent | DaemonIntent | ScaffoldIntent | SocietyIntent

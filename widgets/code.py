@@ -1,0 +1,78 @@
+"""Code as highlighted lines. It is lexed a stretch at a time, so a block in the making costs only its newest line."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from pygments.lexer import Lexer  # type: ignore[import-untyped]
+from pygments.lexers import TextLexer, get_lexer_by_name  # type: ignore[import-untyped]
+from pygments.token import Token, _TokenType  # type: ignore[import-untyped]
+from pygments.util import ClassNotFound  # type: ignore[import-untyped]
+from rich.cells import chop_cells
+from rich.segment import Segment
+from rich.style import Style
+from textual.strip import Strip
+
+from me.themes.palette import Palette, palette
+
+SHORTEST_STRETCH, LONGEST_STRETCH = 40, 150
+LONGEST_LEXED_LINE = 1_000
+"""Some lexers take quadratic time over minified code."""
+INKS = {
+    Token.Comment: "comment",
+    Token.Keyword: "keyword",
+    Token.Operator.Word: "keyword",
+    Token.Name.Tag: "keyword",
+    Token.String: "string",
+    Token.Number: "number",
+    Token.Name.Function: "function",
+    Token.Name.Class: "function",
+    Token.Name.Builtin: "function",
+    Token.Name.Decorator: "function",
+    Token.Generic.Inserted: "added",
+    Token.Generic.Deleted: "removed",
+    Token.Generic.Subheading: "hunk",
+}
+
+
+def code_lines(rows: list[str], language: str, width: int, *, growing: bool = False) -> list[Strip]:
+    *settled, last = _stretches(rows)
+    pieces = ["\n".join(stretch) for stretch in settled] + (last if growing else ["\n".join(last)])
+    return [line for piece in pieces for line in _highlighted(piece, language, max(width, 2), palette())]
+
+
+def _stretches(rows: list[str]) -> Iterator[list[str]]:
+    """Cut where a lexer most likely starts afresh: at an unindented line after an empty one."""
+    start = 0
+    for n, row in enumerate(rows):
+        if n - start >= LONGEST_STRETCH or (n - start >= SHORTEST_STRETCH and row[:1].strip() and not rows[n - 1]):
+            yield rows[start:n]
+            start = n
+    yield rows[start:]
+
+
+@lru_cache(maxsize=512)
+def _highlighted(code: str, language: str, width: int, colours: Palette) -> list[Strip]:
+    lexer = _lexer(language if max(map(len, code.split("\n"))) <= LONGEST_LEXED_LINE else "text")
+    segments = (Segment(text, _style(kind, colours)) for kind, text in lexer.get_tokens(code.expandtabs(4) + "\n"))
+    ground, lines = _style(Token.Text, colours), []
+    for row in Segment.split_lines(segments):
+        whole, start = Strip(row).simplify(), 0
+        for part in chop_cells(whole.text, width) or [""]:
+            length = Segment(part).cell_length
+            lines.append(whole.crop(start, start + length).extend_cell_length(width, ground))
+            start += length
+    return lines
+
+
+@lru_cache(maxsize=32)
+def _lexer(language: str) -> Lexer:
+    try:
+        return get_lexer_by_name(language, stripnl=False)
+    except ClassNotFound:
+        return TextLexer(stripnl=False)
+
+
+@lru_cache(maxsize=256)
+def _style(kind: _TokenType, colours: Palette) -> Style:
+    ink = next((name for family, name in INKS.items() if kind in family), "text")
+    return Style(color=getattr(colours, ink), bgcolor=colours.surface)
