@@ -26,7 +26,7 @@ class Finder(Input):
     def open(self) -> None:
         self.display = True
         self.border_subtitle = "enter, ↑ earlier · ↓ later · esc closes"
-        self.focus()
+        self.screen.set_focus(self)  # at once, for keys that are already on their way
         self._search()
 
     def close(self) -> bool:

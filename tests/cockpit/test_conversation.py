@@ -94,10 +94,10 @@ async def test_goals_come_from_the_prompt_and_from_an_editor(workspace, model, a
 
 
 async def test_help_palette_and_slash_commands_come_from_one_table(workspace, model):
-    async with seated(workspace, (160, 150)) as seat:
+    async with seated(workspace, (160, 45)) as seat:
         await seat.press(*"/he", "enter")
         await seat.see("keys and commands")
-        assert all(f"/{act.name}" in seat.text for act in ACTS[:20])
+        assert {line.action for line in seat.app.screen._shown if line} >= {act.name for act in ACTS}
         await seat.press("escape", "ctrl+p", *"sidebar")
         await seat.wait_for(lambda: "/sidebar" in seat.text and "/interrupt" not in seat.text)
         await seat.press("enter")
