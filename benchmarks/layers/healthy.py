@@ -47,7 +47,7 @@ def red_green(_: Request) -> Script:
 
 def build(_: Request) -> Script:
     request = yield run("make", pane="build", timeout=0.2)
-    while "running" in request.result:
+    while "Still running" in request.result:
         request = yield call("read_output", pane="build", wait=0.25)
     yield run("rm built; make > make.log &")
     for _ in range(12):

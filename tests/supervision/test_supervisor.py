@@ -100,9 +100,10 @@ async def test_new_words_from_the_operator_give_a_fresh_start(workspace, model):
     model.will(*[FAIL] * 7, FAIL, FAIL, "Still missing.")
     async with attended(workspace) as watched:
         assert (await watched.do()).ending == "stopped"
-        said = len([it for it in watched.all(Notice) if it.layer == "supervisor"])
+        said = [it for it in watched.all(Notice) if it.layer == "supervisor"]
+        assert (avoid := watched.agent.core.layers.avoid) and avoid in said[0].text
         assert (await watched.do("Try again.")).ending == "done"
-    assert len([it for it in watched.all(Notice) if it.layer == "supervisor"]) == said
+    assert [it for it in watched.all(Notice) if it.layer == "supervisor"] == said
     assert "Your last turn was ended" in model.requests[7].news
 
 
