@@ -9,7 +9,6 @@ from me.assembly import Agent
 from me.errors import Problem
 from me.kernel.actions import Call
 from me.kernel.events import Event, Notice, RunEnded, Spoke, ToolFinished, ToolStarted, to_json
-from me.kernel.events.scaffold import Audited
 from me.kernel.intents import Interrupt, Say
 from me.options import Options
 from me.store.agent import AgentBusy
@@ -69,9 +68,6 @@ def _print_progress(event: Event) -> None:
             _aside(f"  ✗ {summary if summary.startswith('exit') else one_line(text, 300)}")
         case Notice(layer, text):
             _aside(f"{layer}: {text}")
-        case Audited(claims):
-            for claim in (it for it in claims if not it.grounded):
-                _aside(f"unfounded: {claim.text} ({claim.why})")
         case RunEnded("done", text):
             print(visible(text), flush=True)
         case RunEnded(_, text):

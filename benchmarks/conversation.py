@@ -126,18 +126,21 @@ def streaming(setup: Setup) -> Iterator[Figure]:
             yield [server.text(f"{reply}\n\nEnd of reply {n}.")]
 
     server.time = SimpleNamespace(sleep=_metronome())
-    with fresh_rig(setup) as rig, server.ScriptedServer(script()) as model:
-        with rig.start([BIN / "me-tui", *rig.flags, "Go."], ANTHROPIC_BASE_URL=model.url) as person:
-            person.see("End of reply 0.")
-            process = psutil.Process(person.process.pid)
-            for n, (name, reply) in enumerate(replies.items(), 1):
-                settle(person)
-                start, cpu = time.monotonic(), cpu_seconds(process)
-                person.type("Go.\n")
-                person.wait_for(lambda n=n: f"End of reply {n}." in person.text and "thinking" not in person.text, 120)
-                seconds, rate = time.monotonic() - start, len(reply.split())
-                share = (cpu_seconds(process) - cpu) / seconds * 100
-                yield Figure(f"Streaming {name}", share, "% of a core", 25, f"{rate / seconds:.0f} tokens a second")
+    with (
+        fresh_rig(setup) as rig,
+        server.ScriptedServer(script()) as model,
+        rig.start([BIN / "me-tui", *rig.flags, "Go."], ANTHROPIC_BASE_URL=model.url) as person,
+    ):
+        person.see("End of reply 0.")
+        process = psutil.Process(person.process.pid)
+        for n, (name, reply) in enumerate(replies.items(), 1):
+            settle(person)
+            start, cpu = time.monotonic(), cpu_seconds(process)
+            person.type("Go.\n")
+            person.wait_for(lambda n=n: f"End of reply {n}." in person.text and "thinking" not in person.text, 120)
+            seconds, rate = time.monotonic() - start, len(reply.split())
+            share = (cpu_seconds(process) - cpu) / seconds * 100
+            yield Figure(f"Streaming {name}", share, "% of a core", 25, f"{rate / seconds:.0f} tokens a second")
 
 
 def _metronome() -> Callable[[float], None]:

@@ -59,6 +59,8 @@ class Story:
                     if isinstance(said, Prose) and said.text == text and not said.set_aside:
                         said.set_aside = f"mouth: said to {target}"
                         said.changed()
+            case Notice("integrity", level="warning") if self.entries and isinstance(self.entries[-1], Audit):
+                return False  # the audit has just said it
             case Notice():
                 self._remark(event)
             case Audited(claims) if claims:
