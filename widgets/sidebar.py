@@ -177,10 +177,11 @@ class Sidebar(Widget, can_focus=True):
         """With the focus, the section of the cursor shows whole, and the sidebar scrolls if it must."""
         sections = [it for it in self._sections if self._drawn[it]]
         wants = [1 if self._drawn[it][0][0].key in self.folded else len(self._drawn[it]) for it in sections]
-        given = share(wants, [it.keeps for it in sections], room)
+        whole = [want * (self.has_focus and self._has_cursor(it)) for it, want in zip(sections, wants, strict=True)]
+        given = share(wants, [it.keeps for it in sections], room, whole)
         airy, lines = sum(wants) + len(wants) - 1 <= room, list[tuple[Row, Strip]]()
-        for section, want, count in zip(sections, wants, given, strict=True):
-            drawn = self._drawn[section][: want if self.has_focus and self._has_cursor(section) else count]
+        for section, count in zip(sections, given, strict=True):
+            drawn = self._drawn[section][:count]
             first, hidden = drawn[0][0], len(self._drawn[section]) - len(drawn)
             if first.note is not None and (hidden or first.key in self.folded):
                 first = ruled(first, self.size.width, first.key in self.folded, hidden)

@@ -56,9 +56,9 @@ def test_a_bad_layout_is_explained(given, cause):
 
 
 def test_sections_share_the_height():
-    assert share([3, 5], [4, 4], 20) == [3, 5]
-    assert share([9, 30, 9, 5], [9, 4, 9, 1], 25) == [9, 5, 9, 2]
-    assert share([9, 9, 9], [4, 4, 4], 2) == [1, 1, 1]
+    assert share([3, 5], [4, 4], 20, [0, 0]) == [3, 5]
+    assert share([9, 30, 9, 5], [9, 4, 9, 1], 25, [0] * 4) == [9, 5, 9, 2]
+    assert share([9, 9, 9], [4, 4, 4], 8, [0, 9, 0]) == [1, 9, 1]
 
 
 def test_the_tables_own_names_and_keys_do_not_clash_and_keys_can_be_swapped():

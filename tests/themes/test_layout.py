@@ -99,8 +99,7 @@ async def test_the_scrollback_is_searched_and_copied(workspace, model):
         await seat.see("Done.")
         await seat.say("/scrollback [b]needl")
         await seat.see("│a [b]needle")
-        x, y = seat.place_of("│a [b]needle")
-        assert seat.app.screen.get_style_at(x + 3, y).reverse
+        await matches_snapshot(seat, "pane_search", seat.app.terminal)
         await seat.press("ctrl+y")
         assert seat.app.clipboard == "a [b]needle"
         await seat.press("ctrl+u", *"le t")

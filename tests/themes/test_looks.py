@@ -6,6 +6,7 @@ import sys
 
 from textual import events
 
+from me.limbs.screen.interface import Trait
 from me.themes.catalogue import built_in
 from me.themes.palette import READABLE, contrast, palette
 from tests.support.cockpit import seated
@@ -111,11 +112,17 @@ async def test_the_windows_focus_restyles_nothing_but_picks_up_a_theme_chosen_el
 def test_no_color_paints_no_colour(workspace, model, me):
     me("theme", "use", "quantum")
     with Person([BIN / "me-tui"], workspace, os.environ | {"NO_COLOR": "1"}, (80, 24)) as person:
+
+        def runs():
+            return [it for row in range(24) for it in person.screen.runs(row)]
+
         person.see("Describe a task")
         person.press("ctrl+t")
         person.type("printf '\\e[31m%s\\e[38;2;9;9;9m%s\\n' pla in\n")
         person.see("plain")
-        assert {it.look[:2] for row in range(24) for it in person.screen.runs(row)} == {(None, None)}
+        assert {it.look[:2] for it in runs()} == {(None, None)}
+        person.press("ctrl+t", "f1")
+        person.wait_for(lambda: any("/interrupt" in it.text and it.look.traits & Trait.REVERSE for it in runs()))
 
 
 def test_the_preferences_load_without_a_schema_library(workspace, me):
