@@ -1,8 +1,9 @@
 """Every key and command by group. Typing narrows them, and enter does the one under the cursor."""
 
+from itertools import zip_longest
+from textwrap import wrap
 from typing import NamedTuple
 
-from rich.table import Table
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -15,6 +16,7 @@ from me.app.dialog import Dialog
 from me.app.keys import Keys
 from me.themes.palette import palette
 
+WIDTH, FRAME, KEY_WIDTH, COMMAND_WIDTH = 104, 5, 10, 20
 OTHER_KEYS = {
     "Typing and reading": (
         ("enter", "Send; while the agent works, this steers it"),
@@ -45,6 +47,7 @@ class Help(Dialog[str]):
     """Its result is the action that was chosen."""
 
     AUTO_FOCUS = "Input"
+    DEFAULT_CSS = f"Help > .panel {{ width: {WIDTH}; height: 100%; max-height: 44; }}"
     BINDINGS = [
         ("f1", "dismiss(None)"),
         *(
@@ -81,8 +84,8 @@ class Help(Dialog[str]):
             yield search
             yield self._list
 
-    def on_mount(self) -> None:
-        self._narrow("")
+    def on_resize(self) -> None:
+        self._narrow(self.query_one(Input).value)
 
     def on_input_changed(self, event: Input.Changed) -> None:
         self._narrow(event.value)
@@ -106,7 +109,7 @@ class Help(Dialog[str]):
         for group in dict.fromkeys(it.group for it in found):
             lines = [it for it in found if it.group == group]
             options.append(Option(Text("\n" * bool(options) + group, f"bold {colours.heading}"), disabled=True))
-            options += [Option(_row(it)) for it in lines]
+            options += [Option(_row(it, min(self.app.size.width, WIDTH) - FRAME)) for it in lines]
             self._shown += [None, *lines]
         self._list.set_options(options or [Option("Nothing matches.", disabled=True)])
         if found:
@@ -115,10 +118,14 @@ class Help(Dialog[str]):
             self._list.highlighted = self._shown.index(best)
 
 
-def _row(line: Line) -> Table:
-    row = Table.grid(padding=(0, 1), expand=True)
-    row.add_column(style=f"bold {palette().accent}", width=11)
-    row.add_column(style=palette().operator, width=20)
-    row.add_column(ratio=1)
-    row.add_row(Text(f" {line.key}"), Text(line.command), Text(line.meaning))
-    return row
+def _row(line: Line, width: int) -> Text:
+    widths = KEY_WIDTH, COMMAND_WIDTH, max(width - KEY_WIDTH - COMMAND_WIDTH - 3, 10)
+    columns = map(wrap, (line.key, line.command, line.meaning), widths)
+    return Text("\n").join(
+        Text.assemble(
+            (f" {key:{KEY_WIDTH}} ", f"bold {palette().accent}"),
+            (f"{command:{COMMAND_WIDTH}} ", palette().operator),
+            meaning,
+        )
+        for key, command, meaning in zip_longest(*columns, fillvalue="")
+    )

@@ -15,6 +15,7 @@ from me.themes.catalogue import Catalogue, built_in
 from me.themes.jsonfile import read_object
 from me.themes.palette import DEFAULT, Palette, put_in_force
 from me.themes.saved import Saved
+from me.themes.stylesheet import TerminalAware
 from me.widgets import arrangement
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ def colourless() -> bool:
 class Preferences:
     def __init__(self, app: "Cockpit") -> None:
         self._app = app
+        app.stylesheet = TerminalAware(variables=app.get_css_variables())
         self._saved = Saved(app.options.home)
         self.catalogue = Catalogue(self._saved.home)
         self.keys_path = self._saved.home / "keys.json"

@@ -93,12 +93,12 @@ class Palette:
 
     def textual_theme(self) -> Theme:
         css = {name: _css(getattr(self, name)) for name in (*INKS, *GROUNDS)}
-        marked = "reverse" if self.native else "none"
+        cursor = "bold underline" if self.native else "bold"  # Textual's lists cannot draw in reverse
         variables = {
             "frame": self.frame,
             "focus-frame": self.focus_frame,
             "selection": css["selection"],
-            "marked": marked,
+            "marked": "reverse" if self.native else "none",
             "ansi-background": css["background"],
             "ansi-foreground": css["text"],
             "border": css["accent"],
@@ -106,8 +106,8 @@ class Palette:
             "foreground-muted": css["muted"],
             "text-muted": css["muted"],
             "text-disabled": css["muted"],
-            "block-cursor-text-style": "reverse" if self.native else "bold",
-            "block-cursor-blurred-text-style": marked,
+            "block-cursor-text-style": cursor,
+            "block-cursor-blurred-text-style": cursor,
             "block-hover-background": css["surface"],
             **dict.fromkeys(("block-cursor-foreground", "block-cursor-blurred-foreground"), css["text"]),
             **dict.fromkeys(("block-cursor-background", "block-cursor-blurred-background"), css["selection"]),

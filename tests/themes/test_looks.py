@@ -68,6 +68,16 @@ async def test_all_words_on_a_working_screen_are_readable_in_every_theme(workspa
             assert faint_words(seat) == [], name
 
 
+async def test_the_terminal_theme_uses_no_colour_but_the_terminals(workspace, model, me):
+    me("theme", "use", "terminal")
+    async with seated(workspace) as seat:
+        await seat.see("Describe a task")
+        await seat.press("f1")
+        await seat.see("/interrupt")
+        shown = [it for strip in seat.strips for it in strip]
+        assert [it for it in shown for hue in (it.style.color, it.style.bgcolor) if hue and hue.triplet] == []
+
+
 async def test_a_theme_is_made_in_the_editor_and_then_follows_its_file(workspace, model, home):
     async with seated(workspace, size=(80, 24)) as seat:
         await seat.say("/edittheme void")
@@ -122,7 +132,7 @@ def test_no_color_paints_no_colour(workspace, model, me):
         person.see("plain")
         assert {it.look[:2] for it in runs()} == {(None, None)}
         person.press("ctrl+t", "f1")
-        person.wait_for(lambda: any("/interrupt" in it.text and it.look.traits & Trait.REVERSE for it in runs()))
+        person.wait_for(lambda: any("/interrupt" in it.text and it.look.traits & Trait.UNDERLINE for it in runs()))
 
 
 def test_the_preferences_load_without_a_schema_library(workspace, me):
