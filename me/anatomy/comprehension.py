@@ -21,7 +21,6 @@ def build(core: Core) -> list[Faculty]:
         return needed <= (horizon.max_steps or needed) and not (warning and warning.urgency >= WRAP_UP)
 
     comprehension = Comprehension(core.layers, core.ledger, core.masker.mask)
-    integrity = Integrity(
-        core.layers, core.agent, core.workspace, core.checkpoints, has_room, core.emit, resumes=core.options.resume
-    )
+    integrity = Integrity(core.layers, core.agent, core.workspace, has_room, core.emit, resumes=core.options.resume)
+    core.checkpointing.listeners.append(integrity.written)
     return [comprehension, Fallback(core.layers, core.ledger, comprehension), integrity]

@@ -28,13 +28,15 @@ from me.scaffold.integrity.runners import (
     went_well,
 )
 
+TERMINAL_TOOLS = ("run_command", "send_input", "read_output")
 MOST_RUNS, MOST_FILES, READ_END = 50, 200, 6_000
 WATCHING = re.compile(r"(?i)(?:waiting|watching) for (?:file )?changes|Watch Usage")
 STATUS = re.compile(r"exit (\d+)(?: \(pipeline: ([\d |]+)\))?")
 LATE_END = re.compile(rf"^\[pane ([^\]]+)\]\s.* ended: ({STATUS.pattern})", re.MULTILINE)
 NO_SOURCE = re.compile(
-    r"\.(?:md|rst|adoc|log|out|png|svg|tmp|bak|orig|pyc)$|(?<!requirements)(?<!CMakeLists)\.txt$"
-    r"|(?:^|/)(?:LICENSE|README|CHANGELOG|\.gitignore|\.coverage|coverage\.\w+|htmlcov|\.git|dist|build|target)(?:/|$)"
+    r"\.(?:md|rst|adoc|log|out|png|svg|tmp|bak|orig|pyc|db|sqlite3?|pid)$|(?<!requirements)(?<!CMakeLists)\.txt$"
+    r"|(?:^|/)(?:LICENSE|README|CHANGELOG|\.gitignore|\.coverage|coverage\.\w+|htmlcov|\.git|dist|build|target"
+    r"|\.\w+_cache|__pycache__)(?:/|$)"
 )
 
 
@@ -71,11 +73,6 @@ class Checks:
         self._files: deque[str] = deque(maxlen=MOST_FILES)
         self._created: deque[str] = deque(maxlen=MOST_FILES)
 
-    @property
-    def at_stake(self) -> bool:
-        """Whether an edit now would outdate anything."""
-        return bool(self.unfinished) or any(not run.outdated for run in self.runs)
-
     def follow(self, event: Event, when: float, changed: Iterable[str] | None = None) -> None:
         """`changed` are the paths that a command changed, where they are known."""
         if isinstance(event, Perceived) and self.unfinished:
@@ -88,8 +85,8 @@ class Checks:
                 self._files += [it for it in changed if it not in self._files]
                 self._created += changed * event.text.startswith("Created ")
             if event.changed_files and is_edit(call):
-                self._edited(changed)
-            if call.name in ("run_command", "send_input", "read_output"):
+                self.edited(changed, self._evidence.step)
+            if call.name in TERMINAL_TOOLS:
                 self._saw(call, event, when)
 
     def outdated(self, run: Run) -> str:
@@ -101,15 +98,15 @@ class Checks:
         return run.outdated
 
     def _is_source(self, path: str) -> bool:
-        return not path.startswith("../") and not NO_SOURCE.search(path)
+        return not path.startswith("../") and not NO_SOURCE.search(path) and not os.path.isdir(self._workspace / path)
 
-    def _edited(self, paths: Iterable[str] | None) -> None:
+    def edited(self, paths: Iterable[str] | None, step: int) -> None:
         # A scratch file that the agent made and has now removed leaves the project as it was tested.
         kept = (it for it in paths or () if it not in self._created or os.path.lexists(self._workspace / it))
         if what := "files" if paths is None else next(filter(self._is_source, kept), ""):
-            change = f"{what} changed in step {self._evidence.step}"
+            change = f"{what} changed in step {step}"
             for run in self.runs:
-                run.outdated = run.outdated or change
+                run.outdated = run.outdated or change * (run.step <= step)
             self.unfinished = {pane: (command, was or change) for pane, (command, was) in self.unfinished.items()}
 
     def _saw(self, call: Call, event: ToolFinished, when: float) -> None:

@@ -24,7 +24,10 @@ GUTTER = re.compile(r"^\d+\t", re.MULTILINE)
 STATUS_LINE = re.compile(r"\A\[(?:exit \d|Still running|The pattern appeared|Waiting for input|Nothing is run).*\n?")
 SECTION = re.compile(r"^(?=\[[^\]\n]{1,60}\]\s|</?me:)", re.MULTILINE)
 # The agent's gauges, its own notes and the runtime's advice show nothing of the world.
-NO_WITNESS = re.compile(r"</?me:|\[(?:horizon|body|character|focus|goals|active tasks|pending decisions|last actions)")
+NO_WITNESS = re.compile(
+    r"</?me:|\[(?:horizon|body|character|focus|goals|active tasks|pending decisions|last actions"
+    r"|working memory|workflow|kind of work|schemas for)"
+)
 NOTE_TAKERS = ("update_working_set", "record_decision", "find_tools")
 PROSE = (".md", ".rst", ".adoc")
 

@@ -3,20 +3,17 @@
 import asyncio
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from me.boundary.checkpoints import Checkpoints
-from me.errors import Problem
+from me.boundary.checkpointing import Written
 from me.kernel.actions import Call, Result
-from me.kernel.events import Emit, Event, Heard, Notice, Replied
+from me.kernel.events import Emit, Event, Heard, Notice, Replied, ToolFinished
 from me.kernel.events.scaffold import Audited, Claim
 from me.kernel.faculty import Advice, Faculty, Progress
 from me.kernel.intents import Intent, NewConversation
-from me.scaffold.integrity.checks import Checks
+from me.scaffold.integrity.checks import TERMINAL_TOOLS, Checks
 from me.scaffold.integrity.evidence import Evidence, recorded
-from me.scaffold.integrity.runners import is_edit
 from me.scaffold.layers import Layers
 from me.store.agent import AgentDirectory
 from me.text import one_line
@@ -36,7 +33,6 @@ class Integrity(Faculty):
         layers: Layers,
         agent: AgentDirectory,
         workspace: Path,
-        checkpoints: Checkpoints,
         has_room: Callable[[Progress], bool],
         emit: Emit,
         *,
@@ -45,7 +41,7 @@ class Integrity(Faculty):
         """`has_room` says whether the request's limits leave a step to verify in, and one more to answer in."""
         self.evidence = Evidence(agent.steps)
         self._checks = Checks(workspace, self.evidence)
-        self._layers, self._agent, self._workspace, self._checkpoints = layers, agent, workspace, checkpoints
+        self._layers, self._agent, self._workspace = layers, agent, workspace
         self._has_room = has_room
         self._emit = emit
         self._resumes = resumes
@@ -63,18 +59,23 @@ class Integrity(Faculty):
             self._checks.unfinished.clear()
 
     async def after_tool(self, call: Call, result: Result) -> Result:
-        self._changed = None
-        matters = result.changed_files and "path" not in call.arguments and self._checks.at_stake
-        if matters and self._layers.on("integrity") and is_edit(call):
-            with suppress(Problem):
-                history = await asyncio.to_thread(self._checkpoints.history, self._agent.id)
-                self._changed = next((list(it.paths) for it in history[-1:] if it.step == self._progress.step), None)
+        if result.ran and call.name not in TERMINAL_TOOLS:  # as a workflow's check, which names no command itself
+            self.evidence.call = Call(call.id, "run_command", {"command": result.ran.command})
         return result
+
+    def written(self, written: Written) -> None:
+        files = [it for it in written.names(self._workspace) if not it.startswith("/")]
+        if written.in_background:
+            self._checks.edited(files, written.step)
+        else:
+            self._changed = files
 
     def follow(self, event: Event) -> None:
         self._note(event, time.time())
         if isinstance(event, Replied):
             self._advice = None
+        elif isinstance(event, ToolFinished):
+            self._changed = None
         elif isinstance(event, Heard):
             self._had_chance = False
 

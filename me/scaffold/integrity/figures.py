@@ -13,7 +13,7 @@ SCALES: dict[str, dict[str, float]] = {
         "s sec second": 1,
         "min minute": 60,
         "h hr hour": 3_600,
-        "day": 86_400,
+        "d day": 86_400,
     },
     "size": {
         "B byte": 1,

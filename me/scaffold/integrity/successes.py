@@ -13,7 +13,7 @@ SOME = re.compile(r"(?i)\b(?:other|remaining|rest|new|added|except|apart from|re
 ADMITS_FAILURE = re.compile(
     r"(?i)(?<!\bno )(?<!\b0 )(?<!longer )(?<!the )\bfail(?:s|ed|ing|ures?)?\b|except|apart from"
 )
-LINTER = re.compile(r"(?i)ruff|mypy|eslint|flake8|pylint|pyright|clippy|shellcheck|tsc")
+LINTER = re.compile(r"ruff|mypy|eslint|flake8|pylint|pyright|clippy|shellcheck|tsc")
 TYPE_CHECK = re.compile(r"(?i)type[- ]?check|mypy|pyright|\btsc?\b|\bty\b")
 TALLY = re.compile(
     r"(?i)(\d+) (?:pass|tests?\b|examples|specs|runs)|(?:\bpass(?:ed)?|\bRan|tests(?: run)?|out of)[: =]+(\d+)"
@@ -24,15 +24,18 @@ ONE_PASS = re.compile(r"^\s*(?:--- PASS|ok\b|[✓✔]|PASS)|PASSED|\.\.\. ok$", 
 
 def judge_success(kind: Kind, text: str, clause: str, answer: str, checks: Checks) -> Claim:
     runs, name = [run for run in checks.runs if run.kind == kind], NAMES[kind]
+    latest: list[Run] = []
     # One linter does not speak for another, though a script may run any.
-    if tool := TYPE_CHECK.match(text) or LINTER.match(text):
-        named = TYPE_CHECK if tool[0].lower().startswith("type") else re.compile(tool[0].lower())
-        runs = [run for run in runs if named.search(run.command) or not LINTER.search(run.command)]
+    for tool in re.findall(rf"type[- ]?check|{LINTER.pattern}", text.lower()) if kind == "lint" else ():
+        named = TYPE_CHECK if tool.startswith("type") else re.compile(tool)
+        if not (own := [run for run in runs if named.search(run.command) or not LINTER.search(run.command)]):
+            return Claim(text, False, f"no run of {tool} was seen")
+        latest.append(own[-1])
     if any(kind in kinds_of(command) for command, _ in checks.unfinished.values()) and not runs:
         return Claim(text, False, f"the {name} has not ended")
     if not runs:
         return Claim(text, False, f"no {name} was seen")
-    last = runs[-1]
+    last = min(latest or runs[-1:], key=lambda run: run.passed and not run.outdated)
     if change := checks.outdated(last):
         return Claim(text, False, f"no {name} since {change}", last.step)
     fresh = list({run.command: run for run in runs if not run.outdated}.values())
@@ -47,7 +50,8 @@ def judge_success(kind: Kind, text: str, clause: str, answer: str, checks: Check
             return Claim(text, False, "the last full run failed, and only a part has run since", whole.step)
     counts = [int(it) for it in re.findall(r"\b\d{1,9}(?=[ /])", text)] if kind == "test" else []
     tallies = _tallies(fresh[-RUNS_SUMMED:]) if counts else set()
-    if tallies and counts[0] not in tallies and not SOME.search(clause):
+    names_a_part = tallies and counts[0] < max(tallies) and re.match(r"\d+ (?!tests?\b)\w+ tests", text)
+    if tallies and counts[0] not in tallies and not names_a_part and not SOME.search(clause):
         return Claim(text, False, f"the last {name} shows another count", last.step)
     return Claim(text, True, last.line, last.step)
 

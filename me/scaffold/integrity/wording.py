@@ -79,7 +79,7 @@ OTHERWISE: dict[Kind, str] = {
 }
 SUCCESS = {
     kind: rf"(?i)(?:\b\d+(?:/\d+| of \d+)? (?:\w+ )?)?(?<![\w/.-])(?:{subject})\b(?![/-]|\.\w){GAP}{GOES_WELL}"
-    rf"|\bpass(?:es|ed|ing)? (?:(?:all|the|its|full|whole|existing|unit|\d+) )+(?:{subject})\b"
+    rf"|\bpass(?:es|ed|ing)? (?:(?:all|the|its|full|whole|existing|unit|\d+) )+(?:\w+ )?(?:{subject})\b"
     rf"|\bpasses (?:{subject})\b|\b(?:{OTHERWISE[kind]})"
     for kind, subject in SUBJECTS.items()
 }
