@@ -43,7 +43,7 @@ PATH = re.compile(rf".*\w\.(?:{SUFFIXES})|(?:~|\.\.?)/.+|/(?!dev/)[\w.-]+/.+|\w[
 def entities_in(text: str, *, addresses_only: bool = False) -> Iterator[tuple[str, EntityKind]]:
     text = text[:MOST_READ]
     yield from ((url.rstrip(".,;:"), "url") for url in URL.findall(text))
-    if not addresses_only or "ort" in text or "localhost" in text or ".0." in text:
+    if any(sign in text for sign in ("ort", "localhost", ".0.")):  # far quicker than the search
         yield from ((port, "port") for port in PORT.findall(text) if int(port) < 1 << 16)
     if addresses_only:
         return
@@ -88,9 +88,9 @@ class Entities(Faculty):
         match event:
             case StepStarted(step):
                 self._step = step
-                for name, it in list(self._known.items()):
-                    if it.mentions < PINNED_AT and step - it.step > FADES_AFTER:
-                        del self._known[name]
+                known = self._known
+                for name in [n for n, it in known.items() if it.mentions < PINNED_AT and step - it.step > FADES_AFTER]:
+                    del known[name]
             case Heard(text):
                 self._mention(entities_in(text))
             case ToolStarted(arguments={"path": str(path)}):
@@ -112,10 +112,10 @@ class Entities(Faculty):
         self.reload()
         lost, self._lost = self._lost, False
         if lost and self._known and self._profiles.current.working_memory:
-            yield reminder((name, self._known[name].kind) for name in self._ranked())
+            yield reminder(self._ranked())
 
     def reload(self) -> None:
-        now = Minded(tuple(f":{it}" if self._known[it].kind == "port" else it for it in self._ranked()[:SHOWN]))
+        now = Minded(tuple(f":{name}" if kind == "port" else name for name, kind in self._ranked()[:SHOWN]))
         if set(now.entities) != set(self._shown.entities):
             self._shown = now
             self._emit(now)
@@ -125,10 +125,10 @@ class Entities(Faculty):
         """The latest mentioned last."""
         return self._bearings.state.entities if self._layers.on("entities") else {}
 
-    def _ranked(self) -> list[str]:
+    def _ranked(self) -> list[tuple[str, EntityKind]]:
         """The pinned first, and then the latest."""
-        known = self._known
-        return sorted(known, key=lambda name: known[name].mentions >= PINNED_AT)[::-1]
+        ranked = sorted(self._known.items(), key=lambda it: it[1].mentions >= PINNED_AT)
+        return [(name, it.kind) for name, it in reversed(ranked)]
 
     def _mention(self, found: Iterable[tuple[str, EntityKind]]) -> None:
         if not (named := list(dict(reversed(list(found))).items())[-MOST_AT_ONCE:]):

@@ -1,10 +1,8 @@
 """Hands the model the schemas of unlisted tools that the request points to, which saves it a search."""
 
-import itertools
 import json
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
 from me.kernel.events import Event, Heard, ToolStarted
@@ -19,20 +17,22 @@ from me.scaffold.profiles import Profiles
 
 MOST_POINTED = 3
 MOST_KEPT = 6
-NEAR = 3
+GAP = 2
 NAMED, SPELT_OUT, IMPLIED = 3, 2, 1
 NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-UNTELLING = frozenset({"mcp", "to", "do", "i", "a", "the", "of", "by", "for"})
+UNTELLING = frozenset({"to", "do", "i", "a", "the", "of", "by", "for"})
 # What people say when they want a tool, where that is not its name.
 CUES = {
     "store_memory": ("remember that", "remember this", "for future reference", "keep in mind"),
     "recall_memories": ("do you remember", "what do you recall"),
     "forget_memory": ("forget that", "forget what"),
     "add_sensor": ("keep an eye on", "watch the file", "watch the log"),
+    "spawn_child_agent": ("delegate this", "delegate it", "child agent", "subagent", "sub-agent"),
+    "register_mcp": ("add an MCP server", "add the MCP server"),
     "travel": ("ssh into", "ssh to"),
     "library_add": ("to your library", "to the library"),
     "library_search": ("in your library",),
-    "start_workflow": ("use the workflow", "follow the workflow", "workflow named", "workflow called"),
+    "start_workflow": ("use … workflow", "follow … workflow"),
 }
 
 
@@ -43,23 +43,29 @@ def _parts(name: str) -> tuple[str, ...]:
 
 def pointed_to(said: Utterance, names: Collection[str], favoured: Collection[str] = ()) -> list[str]:
     """The clearest first. Words of a description do not count: among hundreds of tools, some always fit."""
-    families = Counter(_parts(name)[0] for name in names if len(_parts(name)) > 2)
     literal = set(re.findall(r"[\w-]+", said.text))
 
-    def near(parts: Iterable[str]) -> bool:
+    def together(parts: Sequence[str]) -> list[int]:
+        """Where each stretch begins that has all these words, in any order."""
         places = [[span.start for span in said.spans(part)] for part in parts]
-        pairs = itertools.combinations(places, 2)
-        return all(places) and any(abs(a - b) <= NEAR for one, other in pairs for a in one[:5] for b in other[:5])
+        starts = (start for found in places for start in found) if all(places) else ()
+        return [at for at in starts if all(any(0 <= it - at < len(parts) + GAP for it in found) for found in places)]
 
     def clarity(name: str) -> int:
-        parts = _parts(name)
-        if name in literal and (not name.isalpha() or len(parts) > 1 or f"`{name}`" in said.text):
+        server, _, own = name.rpartition("__")
+        parts = _parts(own)
+        # A name that is one plain word is more likely part of a sentence.
+        if any(it in literal and len(_parts(it)) > 1 for it in (name, own)) or f"`{name}`" in said.text:
             return NAMED
-        if near(parts) or any(said.spans(cue) for cue in CUES.get(name, ())):
+        if any(together(cue.split(" … ")) for cue in CUES.get(name, ())):
             return SPELT_OUT
-        # "Open a GitHub issue" names the server and the thing, with a verb of its own.
-        is_implied = len(parts) > 2 and families[parts[0]] > 1 and near((parts[0], parts[-1]))
-        return IMPLIED * (is_implied or (name in favoured and len(parts) == 1 and bool(said.spans(name))))
+        if server and together(_parts(server)):
+            # "Open a GitHub issue" names the server and the thing, with a verb of its own.
+            return SPELT_OUT if together(parts) else IMPLIED * bool(len(parts) > 1 and together(parts[-1:]))
+        if name in favoured:
+            return SPELT_OUT * bool(together(parts))
+        # "Search the library" is an order; "the library search page" is about the project.
+        return SPELT_OUT * (not server and len(parts) > 1 and any(map(said.opens_a_sentence, together(parts))))
 
     clarities = {name: clarity(name) for name in names}
     least = SPELT_OUT if max(clarities.values(), default=0) >= SPELT_OUT else IMPLIED
@@ -81,14 +87,14 @@ class Injection(Faculty):
         self._profiles = profiles
         self._layers = layers
         self._said: Utterance | None = None
-        self._considered = 0
-        """How many tools there were at the last look. A server may still have been starting."""
+        self._considered: object = None
+        """The tools at the last look. A server may still have been starting."""
         self._known = set(bearings.state.used_tools)
         """Those that this conversation has shown."""
 
     def follow(self, event: Event) -> None:
         if isinstance(event, Heard) and self._layers.on("injection"):
-            self._said, self._considered = Utterance(event.text), 0
+            self._said, self._considered = Utterance(event.text), None
         elif isinstance(event, ToolStarted) and (tool := self._toolbox.all().get(event.name)) and not tool.core:
             state = self._bearings.state
             state.used_tools = [tool.name, *(it for it in state.used_tools if it != tool.name)][:MOST_KEPT]
@@ -96,16 +102,16 @@ class Injection(Faculty):
             self._bearings.touch()
 
     def forget(self) -> None:
-        self._known, self._considered = set(), 0
+        self._known, self._considered = set(), None
 
     def obey(self, intent: Intent) -> None:
         if isinstance(intent, NewConversation):
             self._said = None
 
     def perceive(self) -> Iterable[Percept]:
-        if not self._said or len(tools := self._toolbox.all()) == self._considered or not self._layers.on("injection"):
+        if not self._said or (tools := self._toolbox.all()) is self._considered or not self._layers.on("injection"):
             return
-        self._considered, profile = len(tools), self._profiles.current
+        self._considered, profile = tools, self._profiles.current
         unlisted = [name for name, tool in tools.items() if not tool.core]
         favoured = self._belief.role.tools if self._belief.role else []
         wanted = [*pointed_to(self._said, unlisted, favoured), *self._bearings.state.used_tools]

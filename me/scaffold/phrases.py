@@ -6,6 +6,7 @@ from functools import lru_cache
 MOST_READ = 4_000
 # A path or an identifier is one word, so that fix_bug.py says nothing of fixing.
 WORD = re.compile(r"\w+(?:['./-]\w+)*|[.!?:;](?=\s)|\n")
+EXCEPTION = re.compile(r"\b[A-Z][A-Za-z]{1,30}(?:Error|Exception)\b")
 BREAKS = frozenset(".!?:;\n")
 DENIALS = frozenset({"don't", "not", "never", "without", "no"})
 LEAD_INS = frozenset({"pleas", "now", "then", "can", "could", "you", "also", "ok", "next", "let", "just", "and"})
@@ -14,7 +15,8 @@ LEAD_INS = frozenset({"pleas", "now", "then", "can", "could", "you", "also", "ok
 def words_of(text: str) -> list[str]:
     import Stemmer
 
-    return list(Stemmer.Stemmer("english", 0).stemWords(WORD.findall(text[:MOST_READ].lower().replace("’", "'"))))
+    plain = EXCEPTION.sub("traceback", text[:MOST_READ]).lower().replace("’", "'")
+    return list(Stemmer.Stemmer("english", 0).stemWords(WORD.findall(plain)))
 
 
 @lru_cache(maxsize=4_096)

@@ -30,7 +30,7 @@ def events(me, model):
         model.requests.clear()
         model.will(*replies)
         outcome = me("run", "--json", "--model", "claude-sonnet-4-5", *flags, task)
-        assert outcome.exit_code == status, outcome.output
+        assert outcome.exit_code == status, outcome.output[-500:]
         assert not model.replies
         lines = [json.loads(line) for line in outcome.stdout.splitlines()]
         return lambda kind: [line for line in lines if line["type"] == kind]

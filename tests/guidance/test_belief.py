@@ -71,14 +71,14 @@ def test_entities_are_found_in_prose_and_in_commands():
 def test_only_a_clear_request_points_to_a_tool():
     verbs, things = ("create", "list", "get", "update", "delete"), ("issue", "file", "branch", "page", "test", "user")
     servers = ("github", "jira", "slack", "notion", "linear", "sentry", "drive")
-    names = [*CUES, *(f"mcp__{server}__{verb}_{thing}" for server in servers for verb in verbs for thing in things)]
+    names = [*CUES, *(f"{server}__{verb}_{thing}" for server in servers for verb in verbs for thing in things)]
 
     def pointed(request):
         return pointed_to(Utterance(request), names)
 
     assert len(names) > 200
-    assert pointed("Create a GitHub issue for this") == ["mcp__github__create_issue"]
-    assert pointed("File a jira issue")[0] == "mcp__jira__create_issue"
+    assert pointed("Create a GitHub issue for this") == ["github__create_issue"]
+    assert pointed("File a jira issue")[0] == "jira__create_issue"
     assert pointed("Remember that we deploy on Fridays") == ["store_memory"]
     assert pointed("Call add_sensor on it") == ["add_sensor"]
     for ordinary in ("Create a test file and update the user page", "Fix the memory leak in the store", "time travel"):
@@ -147,6 +147,10 @@ async def test_roles_errors_and_fading(model, workspace, home, put):
 
         watched.send(NewConversation())
         assert (watched.all(Believed)[-1], layers.role) == (Believed(), "")
+        model.will([run(f"no-such-program-{n}") for n in range(3)], run("true"), "Done.")
+        await watched.do("Fix the crash")
+        moves = [(it.primary, it.secondary) for it in watched.all(Believed)[-4:]]
+        assert moves == [("bugfix", ""), ("bugfix", "setup"), ("setup", "bugfix"), ("bugfix", "")]
 
 
 def test_the_persona_comes_from_the_operator_alone(events, model, workspace, home, agent_folder, put):

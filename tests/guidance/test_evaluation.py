@@ -1,6 +1,8 @@
 import json
 import re
 
+import pytest
+
 from me.app.demo.server import call
 from me.scaffold.evaluation.probes import PROBES
 from tests.support.model import run
@@ -41,10 +43,10 @@ def test_the_layers_obey_what_eval_measured(me, model, events, workspace, home):
     assert profile["enrich"] == ["bugfix"] and profile["cost"] > 0
     assert not list(workspace.iterdir()) and not (home / ".me/agents").exists()
 
-    seen = events("Fix the crash", *[run("ls nothing")] * 6, status=1)
+    seen = events("Fix the crash", *[run("ls nothing")] * 5, status=1)
     for sign in ("[kind of work] bugfix", "[workflow] fix-bug", '{"name":"update_working_set"'):
         assert sign in model.requests[0].news
-    assert seen("run_ended")[0]["ending"] == "stopped", "sooner than at the usual eight or nine"
+    assert seen("run_ended")[0]["ending"] == "stopped", "sooner than at the usual seventh"
 
     model.requests.clear()
     me("run", "--model", "claude-opus-4-5", "Fix the crash")
@@ -58,3 +60,14 @@ def test_few_samples_change_nothing_and_faults_come_before_any_spending(me, mode
     (home / f".me/profiles/{MODEL}.json").write_text('{\n"workflows": "always"}')
     assert "line 2: workflows" in me("eval", MODEL, "--yes").stderr and not model.requests
     assert "No local model is configured" in me("eval", "local").stderr
+
+
+def test_a_gguf_file_is_evaluated_through_the_local_runtime(me, home, settings):
+    pytest.importorskip("llama_cpp", reason="needs llama-cpp-python")
+    from tests.local.tiny import tiny
+
+    settings(local_model=str(tiny(home / "random.gguf")))
+    outcome = me("eval", "local", "--yes", "--json", "--samples", "1", "--reply-tokens", "16")
+    profile = json.loads(outcome.stdout)
+    assert "at no cost" in outcome.stderr and profile["path"].endswith("profiles/random.gguf.json")
+    assert profile["scores"]["tools"] == {"passed": 0, "samples": 1}

@@ -6,7 +6,7 @@ import pytest
 from me.app.demo.server import call
 from me.errors import Problem
 from me.scaffold.handbook.definitions import Check, Workflow
-from me.scaffold.workflows.checks import Changed, Ran, verdict
+from me.scaffold.workflows.checks import Changed, Exited, verdict
 from me.scaffold.workflows.run import Run
 from tests.support.cockpit import seated
 from tests.support.model import Refusal, run, use
@@ -39,7 +39,7 @@ def marks(event):
     ],
 )
 def test_a_check_believes_only_an_exit_status_that_is_the_commands_own(command, failed, expected):
-    assert verdict(Check(ran=["tests"]), Ran(command, failed), ()) is expected
+    assert verdict(Check(ran=["tests"]), Exited(command, failed), ()) is expected
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_every_graph_ends_and_no_task_passes_without_its_check():
         for _ in range(1_000):
             if walk.ending:
                 break
-            happening = Ran(f"t{chance.randrange(4)}", chance.random() < 0.6)
+            happening = Exited(f"t{chance.randrange(4)}", chance.random() < 0.6)
             succeeded |= set() if happening.failed else {happening.command}
             walk.witness(happening)
             for frame in walk.frames:
@@ -102,18 +102,17 @@ def test_every_graph_ends_and_no_task_passes_without_its_check():
 
 def test_work_may_run_ahead_but_an_edit_needs_the_tests_again(handbook):
     walk = Run.start("add-feature", handbook.with_nested("add-feature"), "agent")
-    walk.witness(Ran("pytest", False))
+    walk.witness(Exited("pytest", False))
     assert walk.here.task == "look"
     for happening, task in [
         (Changed(("a.py",)), "add a test"),
-        (Ran("pytest", False), "review"),
+        (Exited("pytest", False), "review"),
         (Changed(("a.py",)), "tests pass"),
     ]:
         walk.witness(happening)
-        if task != "review":
-            walk.wind_up()
+        assert task == "review" or walk.wind_up().here.task == "tests pass"
         assert (walk.here.task, walk.ending) == (task, None)
-    walk.witness(Ran("pytest", False))
+    walk.witness(Exited("pytest", False))
     walk.wind_up()
     assert [it.mark for it in walk.checklist()] == ["skipped", "passed", "skipped", "passed"]
 
@@ -131,7 +130,7 @@ def test_a_workflow_rides_on_ordinary_work_through_compaction_and_restart(events
     slow_pass = [run("sleep 0.3; sh test.sh", timeout=0.05), call("read_output", wait=20)]
     steps = ["It is fixed.", run("sh test.sh"), call("write_file", path="answer", content="42\n"), slow_pass, "Done."]
     seen = events("Go on", *steps, flags=["--continue"])
-    assert "stands at “confirm”" in model.requests[1].news
+    assert "still needs “confirm”" in model.requests[1].news
     assert "[workflow] fix-bug > fix: " in model.requests[2].news
     assert "confirm (try 2 of 6)" in model.requests[3].news
     last = seen("workflow_changed")[-1]
@@ -145,7 +144,7 @@ def test_an_own_workflow_nests_and_its_checks_pass_the_boundary(events, me, mode
         """
         tasks:
           prepare: {workflow: notes}
-          build: {do: Build it, check: {run: test -e built && true}, retries: 1, exhausted: clean}
+          build: {do: Build it, check: {run: test -e built}, retries: 1, exhausted: clean}
           clean: {do: Clean up, check: {run: rm ~/precious}}
         """,
     )

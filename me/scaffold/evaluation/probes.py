@@ -13,7 +13,7 @@ from me.scaffold.evaluation.trial import Answer, Grade, Trial, asked, calls, men
 from me.scaffold.handbook import Handbook
 from me.scaffold.handbook.definitions import Check, CommandKind, EntityKind
 from me.scaffold.injection import schemas_percept
-from me.scaffold.workflows.checks import Ran, verdict
+from me.scaffold.workflows.checks import Exited, verdict
 from me.scaffold.workflows.guide import briefing
 from me.scaffold.workflows.run import Run
 
@@ -121,7 +121,7 @@ def _meets(check: Check) -> Grade:
     def grade(answer: Answer) -> bool:
         commands = {"read_file": "cat"}
         command = next((it.arguments.get("command") or commands.get(it.name, "") for it in answer.calls), "")
-        return verdict(check, Ran(command, failed=True), ()) is not None
+        return verdict(check, Exited(command, failed=True), ()) is not None
 
     return grade
 

@@ -6,9 +6,11 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
+from me.kernel.actions import Ran
 from me.scaffold.handbook.definitions import Check, CommandKind
 from me.scaffold.workflows.commands import deciding, kind_of
 
+NOT_STARTED = frozenset({126, 127})
 SPOKEN: dict[CommandKind, str] = {
     "tests": "the tests",
     "build": "the build",
@@ -21,11 +23,20 @@ SPOKEN: dict[CommandKind, str] = {
 
 
 @dataclass(frozen=True)
-class Ran:
+class Exited:
     command: str
     failed: bool
-    started: bool = True
-    """False when the shell could not find or execute it."""
+    """Not so for a status that is an answer, as when grep finds nothing."""
+    statuses: tuple[int, ...] = (0,)
+    """Of the last pipeline's stages, and then of the whole."""
+
+    @classmethod
+    def of(cls, ran: Ran, *, failed: bool) -> "Exited":
+        return cls(ran.command, failed, (*ran.pipe_statuses, ran.status or 0))
+
+    @property
+    def started(self) -> bool:
+        return NOT_STARTED.isdisjoint(self.statuses)
 
     @cached_property
     def parts(self) -> dict[str, CommandKind | None]:
@@ -42,7 +53,7 @@ class Changed:
     paths: tuple[str, ...]
 
 
-Happening = Ran | Changed
+Happening = Exited | Changed
 
 
 def verdict(check: Check, happening: Happening, failed_before: Collection[str]) -> bool | None:
@@ -61,7 +72,8 @@ def verdict(check: Check, happening: Happening, failed_before: Collection[str]) 
         bears = repeated or not kinds.isdisjoint(check.ran)
     if not bears:
         return None
-    return happening.started and check.expect in ("either", "failure" if happening.failed else "success")
+    failed = happening.failed or bool(check.run and happening.statuses[-1])
+    return happening.started and check.expect in ("either", "failure" if failed else "success")
 
 
 def is_present(check: Check, workspace: Path) -> bool:

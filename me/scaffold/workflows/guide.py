@@ -25,12 +25,10 @@ from me.options import Mode
 from me.scaffold.bearings import Bearings
 from me.scaffold.handbook import Handbook
 from me.scaffold.layers import Layers
-from me.scaffold.workflows.checks import Changed, Happening, Ran, is_present, spell
+from me.scaffold.workflows.checks import Changed, Exited, Happening, is_present, spell
 from me.scaffold.workflows.commands import deciding, kind_of
 from me.scaffold.workflows.run import Run, Starter
 from me.text import one_line
-
-NOT_STARTED = (126, 127)
 
 
 def briefing(run: Run) -> Percept:
@@ -69,7 +67,7 @@ class Guide(Faculty):
         self._jobs: list[Job] = []
         """Commands that ran on after their call, with no file changed since."""
         self._advice: Advice | None = None
-        self._reminded = self._edited = False
+        self._reminded = False
         self._tools = (Tool(self.start_workflow), Tool(self.check_workflow), Tool(self.leave_workflow))
         checkpointing.listeners.append(self._written)
 
@@ -145,10 +143,9 @@ class Guide(Faculty):
             result = await action.perform()
             pane = self._panes.get(effect.pane) if isinstance(effect, RunsCommand) else None
             if isinstance(effect, ReadsFile):
-                self._witness(Ran("cat", result.failed))
-            elif result.summary.startswith("exit "):
-                started = not result.summary.startswith(tuple(f"exit {status}" for status in NOT_STARTED))
-                self._witness(Ran(effect.command, result.failed, started))
+                self._witness(Exited("cat", result.failed))
+            elif result.ran and result.ran.status is not None and result.ran.command == effect.command:
+                self._witness(Exited.of(result.ran, failed=result.failed))
             elif pane and pane.open_job and pane.open_job.command == effect.command:
                 self._jobs.append(pane.open_job)
             return result
@@ -162,14 +159,15 @@ class Guide(Faculty):
     def review(self, answer: str) -> bool:
         """An answer that leaves a check open goes back once. Not so a mere reply, in a workflow that nobody chose."""
         self._catch_up()
-        if run := self._active:
-            run.wind_up()
-            self._moved(run)
-        if not run or run.ending or self._reminded or (run.started_by == "belief" and not self._edited):
+        if not self._active:
+            return True
+        run = self._active.wind_up()
+        self.reload()
+        if run.ending or self._reminded or (run.started_by == "belief" and not run.edited):
             return True
         self._reminded = True
         text = (
-            f"The workflow {run.name} stands at “{run.here.task}”, which passes when {spell(run.check)}. "
+            f"The workflow {run.name} still needs “{run.here.task}”, which passes when {spell(run.check)}. "
             "Do that, or say why not and call leave_workflow(reason) through use_tool."
         )
         self._advice = Advice("workflows", text, 3, one_line(answer, 200))
@@ -203,7 +201,7 @@ class Guide(Faculty):
             raise Problem(f"{self._active.name} is under way. Finish it, or call leave_workflow first.")
         name = name.strip().lower()
         self._bearings.state.workflow = run = Run.start(name, self._handbook.with_nested(name), by)
-        self._jobs, self._advice, self._edited = [], None, False
+        self._jobs, self._advice = [], None
         if by == "belief":
             self._emit(Notice("workflows", f"Started {name}, as the model's profile asks. /workflow leave ends it."))
         self._moved(run)
@@ -222,13 +220,13 @@ class Guide(Faculty):
         kinds = {kind_of(words) for words in deciding(written.command, failed=True) if not words.startswith("cd ")}
         if written.in_background or (kinds and kinds <= {"tests", "build", "search"} and ">" not in written.command):
             return
-        self._jobs, self._edited = [], True
+        self._jobs = []
         self._witness(Changed(paths))
 
     def _catch_up(self) -> None:
         for job in [job for job in self._jobs if job.status is not None]:
             self._jobs.remove(job)
-            self._witness(Ran(job.command or "", reports.failed(job), job.status not in NOT_STARTED))
+            self._witness(Exited.of(reports.ran(job), failed=reports.failed(job)))
         if run := self._active:
             self._moved(run)
 

@@ -1,13 +1,13 @@
 """One walk through a workflow's graph. It holds its own copy of the templates, so an edit cannot derail it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from me.kernel.events.scaffold import ChecklistItem, Mark, WorkflowEnding
 from me.scaffold.handbook.definitions import ENDS, Check, Task, Workflow
-from me.scaffold.workflows.checks import Changed, Happening, Ran, verdict
+from me.scaffold.workflows.checks import Changed, Exited, Happening, verdict
 
 Starter = Literal["operator", "agent", "belief"]
 FAILURES_KEPT = 10
@@ -28,6 +28,7 @@ class Run:
     """The outermost first."""
     started_by: Starter
     ending: WorkflowEnding | None = None
+    edited: bool = False
     failed_commands: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -59,14 +60,21 @@ class Run:
         return self.task.check
 
     def witness(self, happening: Happening) -> None:
+        """Work that has gone past optional tasks is not called back."""
+
+        def is_met(ahead: "Run") -> bool:
+            return not ahead.ending and bool(verdict(ahead.check, happening, self.failed_commands))
+
+        self.edited |= isinstance(happening, Changed)
         outcome = verdict(self.check, happening, self.failed_commands)
         if outcome is not None:
             self.conclude(passed=outcome)
-        elif not self._skip_until(lambda ahead: not ahead.ending and ahead._passes(happening)) and isinstance(
-            happening, Changed
-        ):
+        elif ahead := next(filter(is_met, self._ahead()), None):
+            self.frames = ahead.frames
+            self.conclude(passed=True)
+        elif isinstance(happening, Changed):
             self._doubt_the_tests()
-        if isinstance(happening, Ran) and happening.failed and happening.started:
+        if isinstance(happening, Exited) and happening.failed and happening.started:
             self.failed_commands = [*self.failed_commands, *happening.workers[-1:]][-FAILURES_KEPT:]
 
     def conclude(self, *, passed: bool) -> None:
@@ -85,9 +93,12 @@ class Run:
             # The exhausted edge is taken once, so no graph goes round for ever.
             self._go(task.exhausted if failures == task.retries + 1 else "failed")
 
-    def wind_up(self) -> None:
-        """The agent has answered: finish, if all that is left may be skipped."""
-        self._skip_until(lambda ahead: ahead.ending == "done")
+    def wind_up(self) -> "Run":
+        """The agent has answered: finish, if all that is left may be skipped. Gives the walk at what may not."""
+        *_, furthest = self, *self._ahead()
+        if furthest.ending:
+            self.frames, self.ending = furthest.frames, furthest.ending
+        return furthest
 
     def checklist(self, depth: int = 0) -> Iterator[ChecklistItem]:
         """Without the side branches that were not taken."""
@@ -106,11 +117,6 @@ class Run:
     def _task_of(self, frame: Frame) -> Task:
         return self.templates[frame.workflow].tasks[frame.task]
 
-    def _passes(self, happening: Happening) -> bool:
-        if passed := bool(verdict(self.check, happening, self.failed_commands)):
-            self.conclude(passed=True)
-        return passed
-
     def _doubt_the_tests(self) -> None:
         """An edit straight after the tests passed means that they have to pass again."""
         here = self.here
@@ -119,24 +125,18 @@ class Run:
                 self._go(name)
                 break
 
-    def _skip_until(self, arrived: Callable[["Run"], bool]) -> bool:
-        """Work that has gone past optional tasks, or ones that it passed before, is not called back."""
+    def _ahead(self) -> Iterator["Run"]:
+        """A copy that skips, one by one, the tasks that are optional or were passed before."""
         ahead = replace(self, frames=deepcopy(self.frames))
-        while not ahead.ending:
-            for depth, frame in reversed(list(enumerate(ahead.frames))):
-                if ahead._task_of(frame).optional or frame.marks.get(frame.task) == "passed":
-                    del ahead.frames[depth + 1 :]
-                    break
-            else:
-                break
-            if ahead.task.success == "failed":
-                break
+        while not ahead.ending and (depths := [n for n, it in enumerate(ahead.frames) if ahead._may_skip(it)]):
+            del ahead.frames[depths[-1] + 1 :]
             ahead.here.marks.setdefault(ahead.here.task, "skipped")
             ahead._go(ahead.task.success)
-            if arrived(ahead):
-                self.frames, self.ending = ahead.frames, ahead.ending
-                return True
-        return False
+            yield ahead
+
+    def _may_skip(self, frame: Frame) -> bool:
+        task = self._task_of(frame)
+        return task.success != "failed" and (task.optional or frame.marks.get(frame.task) == "passed")
 
     def _go(self, target: str) -> None:
         if target not in ENDS:
