@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run demo test lint
+.PHONY: run demo test lint local
 
 run: .venv/.run
 	@$(BIN)/me-tui $(ARGS)
@@ -30,3 +30,7 @@ $(BIN)/pip:
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
 	@touch $@ .venv/.run
+
+# It compiles llama.cpp, which takes minutes. Without it, the tests of local models skip.
+local: .venv/.dev
+	CMAKE_ARGS="-DLLAVA_BUILD=OFF $$CMAKE_ARGS" $(BIN)/pip install -q -c constraints.txt -e '.[local]'
