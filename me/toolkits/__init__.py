@@ -1,0 +1,1 @@
+"""Kits of tools for investigation. None is imported until it is used."""
