@@ -81,12 +81,10 @@ class ContextView(Dialog[None]):
         table = _table("", "", "", "")
         for name, tokens in filling.parts:
             share = tokens / filling.total
-            table.add_row(
-                name, f"{tokens:,}", f"{share:.0%}", Text(("━" * round(share * BAR)).ljust(BAR), colours.gauge)
-            )
+            table.add_row(name, f"{tokens:,}", f"{share:.0%}", Text("━" * round(share * BAR), colours.gauge))
             for gist, size in filling.largest_results if name == "tool results" else ():
                 table.add_row(Text(f"  {visible(gist)}"), f"{size:,}", style=colours.muted)
-        table.show_header = False
+        table.show_header, table.columns[-1].justify, table.columns[-1].width = False, "left", BAR
         return [_heading("Context", f"{filling.total:,} tokens{room}; the parts are estimates"), table]
 
     def _cost(self) -> list[Text | Table]:

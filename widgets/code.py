@@ -7,7 +7,7 @@ from pygments.lexer import Lexer  # type: ignore[import-untyped]
 from pygments.lexers import TextLexer, get_lexer_by_name  # type: ignore[import-untyped]
 from pygments.token import Token, _TokenType  # type: ignore[import-untyped]
 from pygments.util import ClassNotFound  # type: ignore[import-untyped]
-from rich.cells import chop_cells
+from rich.cells import cell_len, chop_cells
 from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
@@ -56,12 +56,21 @@ def _highlighted(code: str, language: str, width: int, colours: Palette) -> list
     segments = (Segment(text, _style(kind, colours)) for kind, text in lexer.get_tokens(code.expandtabs(4) + "\n"))
     ground, lines = _style(Token.Text, colours), []
     for row in Segment.split_lines(segments):
-        whole, start = Strip(row).simplify(), 0
-        for part in chop_cells(whole.text, width) or [""]:
-            length = Segment(part).cell_length
-            lines.append(whole.crop(start, start + length).extend_cell_length(width, ground))
-            start += length
+        whole = Strip(row).simplify()
+        parts = whole.divide(list(_cuts(whole.text, width))) if whole.cell_length > width else [whole]
+        lines += [part.extend_cell_length(width, ground) for part in parts]
     return lines
+
+
+def _cuts(text: str, width: int) -> Iterator[int]:
+    """The cell at which each line ends: after a blank, unless that would leave the line half empty."""
+    start = cells = 0
+    while start < len(text):
+        part = next(filter(None, chop_cells(text[start : start + width], width)))
+        if start + len(part) < len(text) and (blank := part.rfind(" ")) > len(part) // 2:
+            part = part[: blank + 1]
+        start, cells = start + len(part), cells + cell_len(part)
+        yield cells
 
 
 @lru_cache(maxsize=32)

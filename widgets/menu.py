@@ -10,7 +10,7 @@ from textual.widget import Widget
 from me.text import one_line, visible
 from me.themes.palette import palette
 
-ROWS = 7
+MOST_ROWS = 7
 
 
 @dataclass(frozen=True)
@@ -36,26 +36,32 @@ class Menu(Widget):
     def chosen(self) -> Offer:
         return self.offers[self._index]
 
+    @property
+    def _rows(self) -> int:
+        """In a low panel, most of the room stays the conversation's."""
+        room = self.parent.size.height if isinstance(self.parent, Widget) else 0
+        return min(max(room // 3, 2), MOST_ROWS)
+
     def offer(self, offers: list[Offer]) -> None:
         if offers != self.offers:
-            resized = min(len(offers), ROWS) != min(len(self.offers), ROWS)
+            resized = min(len(offers), self._rows) != min(len(self.offers), self._rows)
             self.offers, self._index, self._first, self.display = offers, 0, 0, bool(offers)
             self.refresh(layout=resized)
 
     def move(self, by: int) -> None:
         self._index = (self._index + by) % len(self.offers)
-        self._first = min(max(self._first, self._index - ROWS + 1), self._index)
+        self._first = min(max(self._first, self._index - self._rows + 1), self._index)
         self.refresh()
 
     def restyle(self) -> None:
         self.refresh()
 
     def get_content_height(self, *_: object) -> int:
-        return min(len(self.offers), ROWS)
+        return min(len(self.offers), self._rows)
 
     def render(self) -> Text:
         colours, width, rows = palette(), self.size.width, []
-        shown = self.offers[self._first : self._first + ROWS]
+        shown = self.offers[self._first : self._first + self._rows]
         column = min(max((len(it.label) for it in shown), default=0), width // 2)
         for n, offer in enumerate(shown, self._first):
             label = visible(offer.label).replace("\n", "␊")

@@ -30,6 +30,11 @@ DELETES_LEFT = ("backspace", "ctrl+w", "ctrl+backspace", "alt+backspace")
 DELETES_RIGHT = ("delete", "ctrl+d", "alt+delete")
 
 
+def as_words(text: str) -> str:
+    """Spelled so that sending it cannot run it."""
+    return f" {text}" if text.startswith(("!", "/")) else text
+
+
 class Prompt(TextArea):
     @dataclass
     class Submitted(Message):
@@ -213,10 +218,10 @@ class Prompt(TextArea):
 
     def _submit(self) -> None:
         if text := self.whole_text.strip():
-            as_words = text[0] in "!/" and not self.text.startswith(text[0])
+            text = text if self.text.startswith(text[0]) else as_words(text)
             self._recalled = 0
             self.put("")
-            self.post_message(self.Submitted(" " * as_words + text, self._begun_at))
+            self.post_message(self.Submitted(text, self._begun_at))
 
     def _recall(self, further: int) -> None:
         if not self._recalled:

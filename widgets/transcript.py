@@ -8,6 +8,7 @@ from itertools import islice
 from rich.cells import cell_len
 from textual import events
 from textual.strip import Strip
+from textual.widget import Widget
 
 from me.kernel.events import Event, Status
 from me.widgets.entries import Entry, Prose, Remark, Words
@@ -161,6 +162,10 @@ class Transcript(Selectable, can_focus=True):
             self._look_from(0)
         elif event.key == "end":
             self.follow()
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if not self.query_ancestor("#talk", Widget).has_focus_within:
+            self.screen.set_focus(self.screen.query_one("Prompt"))
 
     def on_click(self, event: events.Click) -> None:
         at = event.get_content_offset(self)

@@ -12,6 +12,7 @@ from me.kernel.events import Event, Notice, RunEnded, StepStarted
 from me.kernel.intents import Interrupt, NewConversation, Pause, Say, StepOnce, TakeBack
 from me.options import Mode, Options
 from me.widgets.clipboard import copy
+from me.widgets.prompt import as_words
 
 TWICE_WITHIN = 2.0
 NOT_THE_OPERATORS = "[From "
@@ -55,7 +56,7 @@ class RunControls(Controls):
         operator = app.loaded_agent.operator
         if words := tuple(text for text in operator.queued if not text.startswith(NOT_THE_OPERATORS)):
             app.send(TakeBack(words))
-            app.prompt.put("\n\n".join(words))
+            app.prompt.put(as_words("\n\n".join(words)))
             if not (
                 self._under_way or operator.queued
             ):  # a run that is paused before its first step has nothing left to do

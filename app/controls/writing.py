@@ -11,6 +11,7 @@ from me.text import one_line
 from me.widgets.completion import Command
 from me.widgets.entries import OwnRun
 from me.widgets.pacer import Pacer
+from me.widgets.prompt import as_words
 
 if TYPE_CHECKING:
     from me.app.own_commands import OwnCommand
@@ -24,7 +25,8 @@ class WritingControls(Controls):
     _running: "ShellRun | None" = None
 
     def ready(self) -> None:
-        completer = self._app.prompt.completer
+        prompt, completer = self._app.prompt, self._app.prompt.completer
+        prompt.past[:] = map(as_words, prompt.past)  # what is on disk went to the model, whatever it begins with
         completer.workspace, completer.read_commands = self._app.options.workspace, self._other_commands
 
     @act("open the editor", "Write the prompt in $EDITOR", key="ctrl+g")

@@ -9,13 +9,13 @@ from tests.support.model import Raw, Refusal, call, run, text
 
 async def test_a_prompt_of_several_lines_and_its_history_survive_a_restart(workspace, model):
     async with seated(workspace) as seat:
-        await seat.press("a", "ctrl+j", "b", "enter")
+        await seat.press("space", "!", "ctrl+j", "b", "enter")
         await seat.see("Done.")
-    assert model.requests[0].news.startswith("a\nb\n")
+    assert model.requests[0].news.startswith("!\nb\n")
     async with seated(workspace, resume=True) as seat:
         await seat.see("Done.")
         await seat.press("x", "up")
-        assert seat.app.prompt.text == "a\nb"
+        assert seat.app.prompt.text == " !\nb"  # still words, and no command
         await seat.press("down")
         assert seat.app.prompt.text == "x"
 

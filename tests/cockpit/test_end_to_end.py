@@ -6,10 +6,15 @@ import subprocess
 import sys
 import termios
 import threading
+from unittest.mock import Mock
 
 import psutil
 import pytest
+from textual.drivers.headless_driver import HeadlessDriver
 
+from me.app import start
+from me.app.controls.run import RunControls
+from me.options import Options
 from tests.support.agents import needs
 from tests.support.model import call, run, send
 from tests.support.terminal import BIN, Person
@@ -148,3 +153,20 @@ def test_in_tmux_the_editor_writes_the_prompt_a_copy_arrives_and_the_end_rings(w
             assert person.wait_for_exit() == 0
     finally:
         subprocess.run([*tmux, "kill-server"], capture_output=True)
+
+
+def test_the_cockpit_reopens_with_other_options(workspace, model, monkeypatch):
+    """In this process, and without a terminal."""
+    seen = []
+
+    def reopen_once(controls):
+        app = controls._app
+        seen.append((app.agent.directory.name, [it.name for it in app.agent.home.agents() if it.owner()]))
+        app.call_later(*((start.reopen, app, Options(workspace, agent="other")) if len(seen) == 1 else (app.exit,)))
+
+    monkeypatch.setattr(RunControls, "ready", reopen_once)
+    monkeypatch.setattr("me.app.driver.ForgivingDriver", HeadlessDriver)
+    monkeypatch.setattr(start, "sys", Mock())
+    monkeypatch.setattr(start, "gc", Mock())
+    start.open_cockpit(Options(workspace), "")
+    assert seen == [("project", ["project"]), ("other", ["other"])]
