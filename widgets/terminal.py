@@ -14,8 +14,9 @@ from textual.strip import Strip
 from me.errors import Problem
 from me.kernel.events import Event, PanesChanged, PaneState
 from me.limbs.screen.input import encode_key, encode_mouse, encode_paste
-from me.text import counted, one_line, visible
+from me.text import one_line, visible
 from me.themes.palette import palette
+from me.widgets import clipboard
 from me.widgets.looks import jump_title, marked, strip_of
 from me.widgets.messages import Invoked
 from me.widgets.pacer import Pacer
@@ -122,10 +123,10 @@ class Terminal(Selectable, can_focus=True):
         return lines
 
     def copy(self, text: str) -> None:
-        """Through the operator's terminal, so that it works over ssh."""
-        if text := text.rstrip():
-            self.app.copy_to_clipboard(text)
-        self.notify(f"Copied {counted(len(text), 'character')}." if text else "There is nothing to copy.", timeout=2)
+        if text.strip():
+            clipboard.copy(self.app, text.rstrip())
+        else:
+            self.notify("There is nothing to copy.", timeout=2)
 
     def forward(self, event: events.Key | events.Paste) -> None:
         """The app hands these over before any binding sees them."""
