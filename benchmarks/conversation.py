@@ -1,21 +1,28 @@
 """A conversation of 5,000 steps, and a reply that streams fast: `python -m benchmarks.conversation [PART…]`."""
 
+import asyncio
+import os
 import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import psutil
 
 from benchmarks.figures import HEADING, Figure, hardware, p95
-from benchmarks.rig import KEY, Rig, Setup, cpu_seconds, fresh_rig, time_until, watch
+from benchmarks.rig import KEY, SIZE, Rig, Setup, cpu_seconds, fresh_rig, time_until, watch
 from me.app.demo import server
 from me.cortex.conversation import Conversation
 from me.kernel.events import Heard, Replied, RunEnded, ToolFinished, ToolStarted, to_json
+from me.options import Options
 from me.store.steps import Steps
+from me.themes.palette import palette, put_in_force
 from me.widgets.files_index import FilesIndex
+from tests.support.cockpit import seated
 from tests.support.terminal import BIN, Person
 
 STEPS, STEPS_A_REQUEST, STEPS_IN_CONTEXT = 5_000, 10, 250
@@ -113,6 +120,26 @@ def long_conversation(setup: Setup) -> Iterator[Figure]:
             yield answer_times("Regaining focus, to an echoed key", person, lambda _: person.type(BLUR + FOCUS + KEY))
 
 
+def restyling(setup: Setup) -> Iterator[Figure]:
+    async def measure(workspace: Path, home: Path) -> list[float]:
+        async with seated(workspace, SIZE, options=Options(workspace, resume=True, home=home)) as seat:
+            await seat.see(LAST_WORDS)
+            transcript, times = seat.app.transcript, []
+            await transcript.whole()
+            for n in range(10):
+                put_in_force(replace(palette(), text=f"#eeeee{n}"))
+                start = time.thread_time()
+                transcript.restyle()
+                transcript.render_lines(transcript.size.region)
+                times.append((time.thread_time() - start) * 1e3)
+            return times
+
+    with fresh_rig(setup) as rig, patch.dict(os.environ, rig.env, clear=True):
+        fill_history(rig)
+        times = asyncio.run(measure(rig.project, rig.home / ".me"))
+    yield Figure("Drawing the conversation in a new theme, at worst", max(times), "ms", 100, "CPU time")
+
+
 def streaming(setup: Setup) -> Iterator[Figure]:
     replies = {
         "a code block of 1,000 lines": f"```python\n{''.join(map(function, range(200)))}```",
@@ -174,7 +201,7 @@ def file_completion(setup: Setup) -> Iterator[Figure]:
 def main() -> None:
     setup = Setup("default", 0, Path())
     print(f"{hardware()}\n\n{HEADING}")
-    benchmarks = {it.__name__: it for it in (long_conversation, streaming, file_completion)}
+    benchmarks = {it.__name__: it for it in (long_conversation, restyling, streaming, file_completion)}
     for name in sys.argv[1:] or benchmarks:
         for figure in benchmarks[name](setup):
             print(figure.row(), flush=True)

@@ -76,7 +76,7 @@ def _cuts(text: str, width: int) -> Iterator[int]:
 @lru_cache(maxsize=32)
 def _lexer(language: str) -> Lexer:
     try:
-        return get_lexer_by_name(language, stripnl=False)
+        return get_lexer_by_name(language or "text", stripnl=False)
     except ClassNotFound:
         return TextLexer(stripnl=False)
 

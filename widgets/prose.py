@@ -51,7 +51,7 @@ def _console(colours: Palette) -> Console:
 
 
 def base_style() -> Style:
-    return Style(color=palette().text, bgcolor=palette().background)
+    return Style.parse(f"{palette().text} on {palette().background}")
 
 
 def lines_of(renderable: RenderableType, width: int) -> list[Strip]:
@@ -127,9 +127,9 @@ def _plain(row: str, width: int) -> list[Strip]:
 
 @lru_cache(maxsize=512)
 def _rendered(text: str, width: int, colours: Palette) -> list[Strip]:
-    from me.widgets.rich_markdown import Reply
+    from me.widgets.rich_markdown import reply
 
-    lines = lines_of(Reply(text), width)
+    lines = lines_of(reply(text), width)
     while lines and not lines[0].text.strip():
         del lines[0]
     return lines

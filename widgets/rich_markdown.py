@@ -1,5 +1,6 @@
 """Rich's Markdown, fitted to a conversation. It is slow to import, so it loads after the first paint."""
 
+from copy import copy
 from functools import cache
 
 from markdown_it import MarkdownIt
@@ -30,6 +31,12 @@ def _parser() -> MarkdownIt:
 class Reply(Markdown):
     elements = Markdown.elements | {"heading_open": LeftHeading, "fence": TightCode, "code_block": TightCode}
 
-    def __init__(self, text: str) -> None:
-        super().__init__("", hyperlinks=False)
-        self.parsed = _parser().parse(text)
+
+_EMPTY = Reply("", hyperlinks=False)
+
+
+def reply(text: str) -> Reply:
+    """A copy, since each new Markdown builds a parser that takes longer than the parsing."""
+    parsed = copy(_EMPTY)
+    parsed.parsed = _parser().parse(text)
+    return parsed

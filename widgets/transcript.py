@@ -13,6 +13,7 @@ from textual.widget import Widget
 from me.kernel.events import Event, Status
 from me.widgets.entries import Entry, Prose, Remark, Words
 from me.widgets.messages import Invoked
+from me.widgets.prose import base_style
 from me.widgets.selectable import Selectable, highlight
 from me.widgets.story import Story
 
@@ -133,7 +134,7 @@ class Transcript(Selectable, can_focus=True):
         for match in self._sought.finditer(text) if self._sought else ():
             start = cell_len(text[: match.start()])
             strip = highlight(strip, start, start + cell_len(match[0]), faint=key != self._found_at)
-        return self.with_selection(strip, key).adjust_cell_length(self.size.width, self.rich_style)
+        return self.with_selection(strip, key).adjust_cell_length(self.size.width, base_style())
 
     def line_key(self, y: int) -> int:
         view = self._in_view()

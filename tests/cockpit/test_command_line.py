@@ -9,7 +9,6 @@ import sys
 import pytest
 
 from me.app.piped import read_piped
-from tests.memory.conftest import no_model  # noqa: F401  (the doctor's helper process ends with the test)
 from tests.support.agents import needs
 from tests.support.model import call
 from tests.support.terminal import BIN
@@ -68,7 +67,7 @@ def test_the_other_shells_get_a_script_for_both_programs(me, name):
     assert f"_ME_TUI_COMPLETE={name}_complete" in script
 
 
-def test_the_doctor_names_each_fault_and_its_remedy(me, model, settings, monkeypatch):
+def test_the_doctor_names_each_fault_and_its_remedy(me, model, no_model, settings, monkeypatch):
     needs("git")
     monkeypatch.setattr("me.app.checks.runtime_installed", lambda: False)
     outcome = me("doctor")

@@ -162,7 +162,7 @@ def test_the_cockpit_reopens_with_other_options(workspace, model, monkeypatch):
     def reopen_once(controls):
         app = controls._app
         seen.append((app.agent.directory.name, [it.name for it in app.agent.home.agents() if it.owner()]))
-        app.call_later(*((start.reopen, app, Options(workspace, agent="other")) if len(seen) == 1 else (app.exit,)))
+        app.set_timer(0.05, app.exit if seen[1:] else lambda: start.reopen(app, Options(workspace, agent="other")))
 
     monkeypatch.setattr(RunControls, "ready", reopen_once)
     monkeypatch.setattr("me.app.driver.ForgivingDriver", HeadlessDriver)
