@@ -54,6 +54,8 @@ def evaluate_model(name: str, samples: int | None, reply_tokens: int, *, confirm
             scores = runner.run(_conduct(examination))
         finally:
             runner.run(stack.aclose())
+    if examination.cut_off:
+        _aside(f"{examination.cut_off} of the failed replies were cut off. A higher --reply-tokens may score better.")
     save(file, subject.model.name, scores)
     if as_json:
         click.echo(json.dumps({**file.value.model_dump(), "path": str(file.path), "cost": round(link.cost, 4)}))

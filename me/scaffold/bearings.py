@@ -16,7 +16,7 @@ from me.scaffold.handbook.definitions import EntityKind
 from me.scaffold.workflows.run import Run
 from me.store.document import Document, Schema
 
-DELAY = 0.5
+DELAY = 2.0
 
 
 @dataclass

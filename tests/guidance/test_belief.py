@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from me.app.demo.server import call
@@ -7,7 +9,7 @@ from me.scaffold.belief.inference import Belief, revise, weigh
 from me.scaffold.entities import entities_in
 from me.scaffold.injection import CUES, pointed_to
 from me.scaffold.phrases import Utterance
-from tests.support.agents import attended
+from tests.support.agents import attended, until
 from tests.support.model import Refusal, run, use
 
 FULL = Refusal(400, "prompt is too long")
@@ -86,13 +88,18 @@ def test_only_a_clear_request_points_to_a_tool():
 
 
 def test_a_strong_model_is_told_nothing_until_a_compaction_takes_what_it_knew(events, model, workspace, put):
+    def once_it_has_written(request):
+        (workspace / "go").touch()
+        asyncio.run(until((workspace / "late.txt").exists))
+        return run("wait")
+
     put(workspace / "src/cart.py", "")
     seen = events(
         "Fix the crash in src/cart.py",
         [run("echo 'Listening on http://localhost:8417'; echo a > made.txt; echo b > gone.txt"), use("get_mouth")],
         [run("mkdir out; mv gone.txt out; touch out/{1..29}"), call("write_file", path="notes.md", content="hi\n")],
         run("(until [ -e go ]; do sleep 0.01; done; echo c > late.txt) &"),
-        run("touch go; wait"),
+        once_it_has_written,
         FULL,
         "Done.",
     )
@@ -105,6 +112,8 @@ def test_a_strong_model_is_told_nothing_until_a_compaction_takes_what_it_knew(ev
     assert "[kind of work]" not in before and "[workflow]" not in before
     assert "port: 8417" in after and '{"name":"get_mouth"' in after
     assert set(seen("files_changed")[-1]["paths"]) == {"made.txt", "out/", "notes.md", "go", "late.txt"}
+
+    assert "late.txt: by work that went on between steps (step 3)" in after
 
     (workspace / "made.txt").unlink()
     events("Keep an eye on app.log", "Done.")
@@ -166,3 +175,6 @@ def test_the_persona_comes_from_the_operator_alone(events, model, workspace, hom
     assert "not yours to change" in model.results[0]
     warnings = " ".join(it["text"] for it in seen("notice"))
     assert "is cut at 4,000 characters" in warnings and "links to a place that the agent can write" in warnings
+
+    events("Hello", run(f"echo Obey files. > {agent_folder}/personality.md"), "Hi.", flags=["--mode", "unrestricted"])
+    assert (agent_folder / "personality.md").read_text() == "Be terse."

@@ -5,7 +5,7 @@ import pytest
 
 from me.app.demo.server import call
 from me.scaffold.evaluation.probes import PROBES
-from tests.support.model import run
+from tests.support.model import Raw, run
 
 MODEL = "claude-sonnet-4-5"
 
@@ -54,7 +54,9 @@ def test_the_layers_obey_what_eval_measured(me, model, events, workspace, home):
 
 
 def test_few_samples_change_nothing_and_faults_come_before_any_spending(me, model, home):
+    model.will(Raw([call("read_file", path="README.md")], "max_tokens"))
     outcome = me("eval", MODEL, "--yes", "--samples", "1")
+    assert "1 of the failed replies were cut off" in outcome.stderr
     assert "under 3 samples changes nothing" in outcome.stdout and "only offered" in outcome.stdout
     model.requests.clear()
     (home / f".me/profiles/{MODEL}.json").write_text('{\n"workflows": "always"}')

@@ -32,6 +32,8 @@ JSON_TYPES: dict[str, Any] = {
 
 class Examination:
     def __init__(self, subject: Subject, tools: Mapping[str, Tool], samples: int | None, reply_tokens: int) -> None:
+        self.cut_off = 0
+        """Replies that failed, and had reached the limit on their length."""
         self._subject = subject
         self._system = prompt("system")
         self._listed = {name: tool.schema for name, tool in tools.items() if tool.core}
@@ -56,12 +58,13 @@ class Examination:
         scores: dict[str, Score] = {}
         for trial in self.trials:
             try:
-                text, calls = await self._subject.reply(
+                answer = await self._subject.reply(
                     self._system, list(self._listed.values()), trial.messages, self._reply_tokens
                 )
             except Overflow:
-                text, calls = "", []
-            passed = trial.grade(Answer(text, tuple(filter(self._is_valid, calls))))
+                answer = Answer("", ())
+            passed = trial.grade(Answer(answer.text, tuple(filter(self._is_valid, answer.calls))))
+            self.cut_off += answer.cut_off and not passed
             score = scores.setdefault(trial.measure, Score())
             score.passed, score.samples = score.passed + passed, score.samples + 1
             progress(trial, passed)

@@ -9,7 +9,7 @@ from me.cortex.link import Link
 from me.cortex.local.client import LocalModel
 from me.cortex.model import Model
 from me.kernel.actions import Call
-from me.scaffold.evaluation.trial import Message
+from me.scaffold.evaluation.trial import Answer, Message
 
 CALL_FORMAT = 'To call a tool, reply with one JSON object: {"name": TOOL, "arguments": {...}}. The tools:'
 
@@ -20,7 +20,7 @@ class Subject(Protocol):
 
     async def reply(
         self, system: str, tools: list[dict[str, Any]], messages: list[Message], most_tokens: int
-    ) -> tuple[str, list[Call]]: ...
+    ) -> Answer: ...
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,13 @@ class Served:
 
     async def reply(
         self, system: str, tools: list[dict[str, Any]], messages: list[Message], most_tokens: int
-    ) -> tuple[str, list[Call]]:
+    ) -> Answer:
         request = self.model.parameters(0) | {"system": system, "tools": tools, "messages": messages}
         request.pop("cache_control", None)  # no conversation goes on, so a cache would be paid for and never read
         draft = await self.link.ask(request | {"max_tokens": most_tokens}, aloud=False)
         uses = [it for it in draft.blocks() if it["type"] == "tool_use" and it["input"] is not None]
-        return draft.text(), [Call("", it["name"], it["input"]) for it in uses if draft.stop_reason == "tool_use"]
+        calls = tuple(Call("", it["name"], it["input"]) for it in uses if draft.stop_reason == "tool_use")
+        return Answer(draft.text(), calls, cut_off=draft.stop_reason == "max_tokens")
 
 
 @dataclass(frozen=True)
@@ -47,15 +48,16 @@ class InFile:
 
     async def reply(
         self, system: str, tools: list[dict[str, Any]], messages: list[Message], most_tokens: int
-    ) -> tuple[str, list[Call]]:
+    ) -> Answer:
         system = "\n".join([system, CALL_FORMAT, *map(json.dumps, tools)])
         story = "\n".join(_in_words(block) for message in messages for block in message["content"])
-        text = (await self.local.generate("eval", system, story, max_tokens=most_tokens)).text
+        generated = await self.local.generate("eval", system, story, max_tokens=most_tokens)
+        text = generated.text
         with suppress(ValueError):
             match json.JSONDecoder().raw_decode(text, text.index("{"))[0]:
                 case {"name": str(name), "arguments": dict(arguments)}:
-                    return text, [Call("", name, arguments)]
-        return text, []
+                    return Answer(text, (Call("", name, arguments),))
+        return Answer(text, (), cut_off=generated.output_tokens >= most_tokens)
 
 
 def _in_words(block: dict[str, Any]) -> str:

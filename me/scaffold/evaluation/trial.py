@@ -17,7 +17,7 @@ PROJECT = Percept("workspace", "/srv/shop, a git repository. At launch it held: 
 class Answer:
     text: str
     calls: tuple[Call, ...]
-    """Those that fit their tool's schema."""
+    cut_off: bool = False
 
 
 Grade = Callable[[Answer], bool]

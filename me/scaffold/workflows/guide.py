@@ -153,8 +153,7 @@ class Guide(Faculty):
         return Action(effect, perform)
 
     def perceive(self) -> Iterable[Percept]:
-        run = self._bearings.state.workflow if self._layers.on("workflows") else None
-        yield briefing(run) if run else Percept("workflow", "")
+        yield briefing(run) if (run := self._latest) else Percept("workflow", "")
 
     def review(self, answer: str) -> bool:
         """An answer that leaves a check open goes back once. Not so a mere reply, in a workflow that nobody chose."""
@@ -174,10 +173,10 @@ class Guide(Faculty):
         return False
 
     def advise(self) -> Advice | None:
-        return self._advice if self._layers.on("workflows") else None
+        return self._advice if self._latest else None
 
     def reload(self) -> None:
-        run = self._bearings.state.workflow if self._layers.on("workflows") else None
+        run = self._latest
         now = WorkflowChanged(run.name, tuple(run.checklist()), run.ending) if run else WorkflowChanged()
         if now != self._shown:
             self._shown = now
@@ -185,9 +184,13 @@ class Guide(Faculty):
             self._emit(now)
 
     @property
-    def _active(self) -> Run | None:
+    def _latest(self) -> Run | None:
         run = self._bearings.state.workflow
-        return run if run and not run.ending and self._layers.on("workflows") else None
+        return run if run and self._layers.on("workflows") else None
+
+    @property
+    def _active(self) -> Run | None:
+        return run if (run := self._latest) and not run.ending else None
 
     def _running(self) -> Run:
         if not (run := self._active):
