@@ -64,6 +64,8 @@ class AgentDirectory:
                 raise FileExistsError(path)
             born = self.create(path, workspace, resident=False, parent=self.identity.value)
         write_atomically(born.mouth.path, serialise(mouth))
+        # With the usual sensors, each child would look again at every file that a sibling saves.
+        born.sensors.update(lambda it: it.sensors.clear())
         if reads_only:
             write_atomically(born.config.path, serialise(Config(permission_mode="plan")))
 

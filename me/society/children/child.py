@@ -1,6 +1,7 @@
 """One child. It holds a running agent only while it works, and can be set to work again."""
 
 import asyncio
+import math
 import shutil
 from collections import deque
 from collections.abc import Callable
@@ -37,6 +38,7 @@ from me.text import clip, counted, one_line
 
 EVENTS_KEPT = 200
 STEPS_RETOLD = 60
+BEAT_SECONDS = 1.0
 LONGEST_ANSWER = 16_000
 
 
@@ -234,6 +236,9 @@ class Child:
         match event:
             case StepStarted(step):
                 record.steps = step
+                loop = asyncio.get_running_loop()
+                # On one beat with its siblings, so that a busy family is drawn once for all.
+                loop.call_at(math.ceil(loop.time() / BEAT_SECONDS) * BEAT_SECONDS, self._changed)
             case Metered(cost=cost) if cost and cost > self._charged:
                 more, self._charged = cost - self._charged, cost
                 record.cost += more
@@ -249,7 +254,7 @@ class Child:
                 level == "warning" and layer in ("boundary", "limits", "children")
             ):
                 self._parent.emit(Notice("children", f"{record.name}: {text}", level))
-        if isinstance(event, StepStarted | Asked | Answered | Paced | ChildrenChanged):
+        if isinstance(event, Asked | Answered | Paced | ChildrenChanged):
             self._changed()
         for watcher in self.watchers:
             watcher(event)
