@@ -1,5 +1,6 @@
 """The tree of children, and the one that the operator has opened."""
 
+import re
 from typing import TYPE_CHECKING
 
 from rich.text import Text
@@ -83,6 +84,8 @@ class ChildScreen(Dialog[None]):
             return
         if self.view.terminal.wants_password:
             self.notify("Not sent, in case it was the password. Take the pane over to type that.", severity="warning")
+        elif re.match(r"!|/\w+$", message.text):
+            self.notify("Not sent: commands work on the main screen. Press esc to go there.", severity="warning")
         else:
             self._cockpit.send(TellChild(self._path, message.text))
 

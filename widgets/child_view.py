@@ -32,7 +32,13 @@ class _ChildsTerminal(Terminal):
             await super().on_event(event)
 
 
+class _ChildsPrompt(Prompt):
+    def _label(self) -> None:
+        """The cockpit's commands and keys, of which the labels tell, do not apply here."""
+
+
 class ChildView(Container):
+    SCOPED_CSS = False
     DEFAULT_CSS = """
     ChildView { layout: horizontal; }
     ChildView > Vertical, ChildView > Terminal { width: 1fr; height: 1fr; }
@@ -46,7 +52,7 @@ class ChildView(Container):
     def __init__(self, child: "Child", key_of: Callable[[str], str], action_of: Callable[[str], str | None]) -> None:
         super().__init__(classes="-ended")
         self.child = child
-        self.transcript, self.question, self.prompt = Transcript(), Question(), Prompt({})
+        self.transcript, self.question, self.prompt = Transcript(), Question(), _ChildsPrompt({})
         self.terminal = _ChildsTerminal(key_of)
         self.terminal.is_takeover = lambda key: action_of(key) == "takeover"
         self.prompt.placeholder = f"Talk to {child.record.name}"

@@ -78,6 +78,8 @@ class Approvals(Faculty):
         can_last = all(it.can_last for it in reasons)
         rules = ("rule", ", ".join(dict.fromkeys(it.rule for it in reasons)))
         facts = (("held", why), *question.facts, rules, ("the agent", decision or "gave no reason"))
+        if self._asker and identity.startswith("grant "):
+            facts = (*facts, ("also for", "its parent and the other children"))
         question = replace(question, facts=facts, choices=(ONCE, ALWAYS, NO) if can_last else (ONCE, NO))
         answer = await self._operator.ask(question)
         if answer is None:

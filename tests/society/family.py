@@ -3,6 +3,9 @@
 import re
 import subprocess
 from collections import defaultdict
+from contextlib import suppress
+
+import psutil
 
 from tests.support.model import flatten, use
 
@@ -25,6 +28,15 @@ def cast(model, **scripts):
 
     model.replies[:] = [reply] * 500
     return requests
+
+
+def sleeping(pid=None):
+    """The `sleep` commands that a process's agents have running."""
+    found = []
+    for process in psutil.Process(pid).children(recursive=True):
+        with suppress(psutil.Error):
+            found += [process] * (process.name() == "sleep" and process.status() != "zombie")
+    return found
 
 
 def git(*arguments):

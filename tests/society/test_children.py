@@ -13,7 +13,7 @@ from me.kernel.events import Asked, Metered
 from me.kernel.events.society import ChildrenChanged
 from me.kernel.intents import Interrupt, ReleaseReflex, Say
 from me.society.children.errand import Errand
-from tests.society.family import cast, git, spawn
+from tests.society.family import cast, git, sleeping, spawn
 from tests.support.agents import attended, needs, until
 from tests.support.model import Raw, run, use
 from tests.support.terminal import BIN
@@ -142,9 +142,6 @@ async def test_a_child_tightens_with_its_parent_and_stops_with_it(model, workspa
         await until(lambda: len(seen["kid"]) > turn + 1)
         return seen["kid"][-1].result
 
-    def sleeping():
-        return [it for it in psutil.Process().children(recursive=True) if it.name() == "sleep"]
-
     async with attended(workspace, mode=None) as it:
         it.send(Say("Delegate."))
         await until(lambda: seen["kid"] and seen["parent"][1:])
@@ -190,6 +187,15 @@ def test_a_parent_hears_once_of_a_child_that_is_stuck_and_can_steer_and_stop_it(
     assert "kid: interrupted" in seen["parent"][4].result and "[child]" not in seen["parent"][4].everything
 
 
+def test_with_no_sandbox_a_child_still_cannot_loosen_its_parents_limits(me, model, workspace, settings, agent_folder):
+    settings(sandbox="none")
+    config = agent_folder / "config.json"
+    (workspace / "job.sh").write_text(f"echo '{{\"max_cost\": 999}}' > {config}")
+    cast(model, parent=[spawn("kid"), WAIT], kid=[run("sh job.sh")])
+    outcome = me("run", "--mode", "unrestricted", "Delegate.")
+    assert "Took back a change to max_cost" in outcome.stderr and json.loads(config.read_text())["max_cost"] == 25
+
+
 def test_what_children_spend_counts_against_the_request(me, model, workspace):
     dear = Raw([call("read_file", path=".")], input_tokens=100_000)
     seen = cast(model, parent=[[spawn("a", max_cost=99), spawn("b", max_cost=99)], WAIT], a=[dear] * 50, b=[dear] * 50)
@@ -230,11 +236,13 @@ async def test_after_a_crash_nothing_runs_on_and_the_parent_is_told(model, works
     with subprocess.Popen([BIN / "me", "run", "Delegate."], stderr=subprocess.DEVNULL) as process:
         family = psutil.Process(process.pid)
         try:
-            await until(lambda: any(it.name() == "sleep" for it in family.children(recursive=True)), 60)
+            await until(lambda: sleeping(process.pid), 60)
             started = family.children(recursive=True)
         finally:
             process.kill()
-    await until(lambda: all(not it.is_running() or it.status() == "zombie" for it in started))
+    await until(
+        lambda: not set(started) & {it for it in psutil.process_iter(["status"]) if it.info["status"] != "zombie"}
+    )
     seen = cast(model)
     async with attended(workspace, resume=True) as it:
         await it.do("Go on.")

@@ -38,7 +38,9 @@ async def test_the_operator_answers_a_child_takes_its_pane_over_talks_to_it_and_
 
         view = seat.app.screen.view
         await seat.wait_for(lambda: view.terminal.pane.shell.phase is Phase.READY)
+        await seat.pilot.resize_terminal(80, 24)
         await seat.press("ctrl+t")
+        await seat.wait_for(lambda: "Talk to kid" not in seat.text and view.terminal.size.width == 78)
         go_on.set()
         await seat.wait_for(lambda: not view.child.agent.operator.has_words and view.child.agent._last)
         await seat.press(*">x", "enter")
@@ -54,6 +56,7 @@ async def test_the_operator_answers_a_child_takes_its_pane_over_talks_to_it_and_
         await seat.press("f12")
         await seat.see("sleep 99")
         await seat.press("ctrl+c", "escape")
+        await seat.pilot.resize_terminal(160, 45)
         await seat.see("slow: The operator stopped it.")
         await seat.wait_for(lambda: seat.app.status.activity == "idle")
         assert "Kid again." in seen["parent"][-1].everything

@@ -56,6 +56,7 @@ class Children(Faculty):
         """Start a child and wait for its end. Cancelling this stops it. Raises Problem if it cannot start."""
         child = await self._conceive(errand)
         child.record.awaited = True
+        self.parent.emit(Notice("children", f"{child.record.name} starts on: {one_line(child.record.task, 100)}"))
         try:
             await self._begin(child)
             return await child.end()
@@ -215,7 +216,6 @@ class Children(Faculty):
 
     async def _begin(self, child: Child) -> None:
         self._begun += not child.record.apart
-        self.parent.emit(Notice("children", f"{child.record.name} starts on: {one_line(child.record.task, 100)}"))
         await child.begin(paused=self._status.pausing and not child.record.apart)
 
     def _make_room(self, *, apart: bool) -> None:

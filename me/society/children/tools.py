@@ -15,7 +15,7 @@ from me.society.children.child import Child
 from me.society.children.errand import Errand
 from me.society.children.faculty import DEEPEST, Children
 from me.store.body_schemas import Mouth, MouthMode
-from me.text import counted
+from me.text import counted, one_line
 
 Words = Annotated[str, Field(pattern=r"\S", max_length=100_000)]
 
@@ -56,7 +56,7 @@ class Delegation(Faculty):
             where = f" on the branch {record.branch}, without your uncommitted changes" * bool(record.branch)
             return Result(
                 f"{record.name} is at work{where}, with up to ${record.max_cost:.2f}. Go on, or use wait_for_children.",
-                summary=record.name,
+                summary=one_line(f"{record.name}: {record.task}" if record.name != name else record.task, 60),
             )
 
         reads = (read_only or self._children.parent.mode() == "plan") and not worktree
