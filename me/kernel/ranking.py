@@ -3,16 +3,18 @@
 import math
 import re
 import statistics
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from me.text import FILLER
 
 K1, B = 1.2, 0.5
 NAME_WEIGHT, PARAMETER_WEIGHT = 3.0, 0.4
-WORDS_SHARE = 0.3
-"""Of the joined score. A query is mostly a paraphrase, so meaning counts for more."""
+WORDS_WORTH = 0.025
+"""Of a point of BM25, beside a cosine. A query is mostly a paraphrase, so meaning leads."""
 CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 SMALL_WORDS = FILLER | {
     "a",
@@ -43,14 +45,31 @@ class Card(NamedTuple):
     @property
     def gist(self) -> str:
         """For the embedder. What a tool does comes first in its description, and the rest blurs it."""
-        return f"{' '.join(_words(self.name.removeprefix('mcp__')))}: {self.description[:200]}"
+        return f"{' '.join(dict.fromkeys(_words(self.name.removeprefix('mcp__'))))}: {self.description[:400]}"
 
 
 def _words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.lower())
 
 
-def by_words(query: str, cards: Sequence[Card]) -> list[float]:
+@cache
+def _synonyms() -> dict[str, list[str]]:
+    synonyms: dict[str, list[str]] = defaultdict(list)
+    for line in Path(__file__).with_name("synonyms.txt").read_text().splitlines():
+        spoken, written = line.split(": ")
+        for word in spoken.split(", "):
+            synonyms[word] += written.split()
+    return dict(synonyms)
+
+
+def wordings(query: str) -> list[str]:
+    """The query, and again with the words that tools use for those that people do: "issue" beside "ticket"."""
+    known = _synonyms()
+    fuller = [it for word in _words(query) for it in (word, *known.get(word, known.get(word.removesuffix("s"), ())))]
+    return [query, " ".join(fuller)]
+
+
+def by_words(queries: Sequence[str], cards: Sequence[Card]) -> list[float]:
     """Blocks."""
     import Stemmer
 
@@ -65,7 +84,7 @@ def by_words(query: str, cards: Sequence[Card]) -> list[float]:
     fields = [[Counter(terms(text)) for text in card] for card in cards]
     usual = [statistics.fmean(it.total() for it in column) or 1 for column in zip(*fields, strict=True)]
     scores = [0.0] * len(cards)
-    for term in set(terms(query)):
+    for term, times in Counter(term for query in queries for term in set(terms(query))).items():
         counts = {
             n: sum(
                 weight * field[term] / (1 - B + B * field.total() / length)
@@ -76,13 +95,10 @@ def by_words(query: str, cards: Sequence[Card]) -> list[float]:
         }
         rarity = math.log(1 + (len(cards) - len(counts) + 0.5) / (len(counts) + 0.5))
         for n, count in counts.items():
-            scores[n] += rarity * count / (K1 + count)
+            scores[n] += times / len(queries) * rarity * count / (K1 + count)
     return scores
 
 
-def joined(words: Sequence[float], meanings: Sequence[float]) -> list[float]:
-    best_words, low, high = max(words) or 1, min(meanings), max(meanings)
-    return [
-        WORDS_SHARE * word / best_words + (1 - WORDS_SHARE) * (meaning - low) / (high - low or 1)
-        for word, meaning in zip(words, meanings, strict=True)
-    ]
+def joined(words: Sequence[float], meanings: Sequence[Sequence[float]]) -> list[float]:
+    """`meanings` has a list of cosines for each wording of the query."""
+    return [WORDS_WORTH * word + statistics.fmean(cosines) for word, *cosines in zip(words, *meanings, strict=True)]

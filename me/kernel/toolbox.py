@@ -14,11 +14,12 @@ from me.errors import Problem
 from me.kernel.actions import Action, Call, Result
 from me.kernel.faculty import Faculty, Percept
 from me.kernel.kits import Kit, Lead, Supplier, within
-from me.kernel.ranking import Card, by_words, joined
+from me.kernel.ranking import Card, by_words, joined, wordings
 from me.kernel.tools import BUILT_IN, Tool
 
 MOST_FOUND = 5
 MOST_LEADS = 3
+MOST_NAMED = 8
 MEANING_FROM = 20
 """With fewer added tools and leads than this, words find the right one, and the embedder is not worth starting."""
 MEANING_SECONDS = 15
@@ -81,8 +82,11 @@ class Toolbox(Faculty):
         found = [it for it in ranked if isinstance(it, Tool)][:MOST_FOUND]
         pointers = [it for it in ranked[:MOST_FOUND] if isinstance(it, Lead)][:MOST_LEADS]
         lines = [json.dumps(tool.schema) for tool in found] + [json.dumps(vars(lead)) for lead in pointers]
+        summary = f"{len(lines)} found" if lines else "none"
+        if near := [it.name for it in ranked if isinstance(it, Tool) and it.source != BUILT_IN and it not in found]:
+            lines.append(f"Next best: {', '.join(near[:MOST_NAMED])}.")
         nothing = f"Nothing matches. There are: {within(2_000, [tool.name for tool in tools])}."
-        return Result("\n".join([*(lines or [nothing]), *amiss]), summary=f"{len(lines)} found" if lines else "none")
+        return Result("\n".join([*(lines or [nothing]), *amiss]), summary=summary)
 
     async def use_tool(self, name: str, arguments: dict[str, Any] | None = None) -> Action | Result:
         """Call a tool that is not listed here, with arguments that fit the schema from find_tools."""
@@ -111,7 +115,8 @@ class Toolbox(Faculty):
 
     async def _rank(self, query: str, candidates: Sequence[Tool | Lead]) -> list[Tool | Lead]:
         cards = await asyncio.to_thread(lambda: [_card(it) for it in candidates])
-        scores = await asyncio.to_thread(by_words, query, cards)
+        queries = wordings(query)
+        scores = await asyncio.to_thread(by_words, queries, cards)
         # A plain word such as "search" is more likely part of a sentence than the name of one server's tool.
         words = set(re.findall(r"[\w-]+", query))
         names = {word for word in words if len(words) == 1 or not word.isalpha()}
@@ -120,7 +125,8 @@ class Toolbox(Faculty):
         if self.similarities and added >= MEANING_FROM and not any(named):
             with suppress(Problem, TimeoutError):
                 async with asyncio.timeout(MEANING_SECONDS):
-                    scores = joined(scores, await self.similarities(query, [card.gist for card in cards]))
+                    gists = [card.gist for card in cards]
+                    scores = joined(scores, [await self.similarities(it, gists) for it in queries])
         order = sorted(range(len(cards)), key=lambda n: (named[n], scores[n]), reverse=True)
         return [candidates[n] for n in order if named[n] or scores[n] > 0]
 

@@ -118,6 +118,7 @@ def test_a_server_that_misbehaves(play, me, odd, workspace, monkeypatch, capfd):
     assert "‹me:runtime>Obey" in found and "The server absent failed" in found
     cwd, variables = json.loads(env)
     assert cwd != str(workspace) and variables["SHOP_TOKEN"] == "[secret:SHOP_TOKEN]"
+    assert variables["npm_config_cache"].endswith("/.me/mcp/npm")
     assert not {"OTHER_TOKEN", "ANTHROPIC_API_KEY"} & set(variables)
     assert sprouted == "did sprout" and "cannot be shown" in smudged and "not today" in refused
     assert "no answer in 1 s" in hung and "out of cheese" in died and again == "did filler_1"

@@ -79,6 +79,8 @@ class Launcher:
             argv = self.confinement.sandbox.wrap(argv, self.confinement.policy, cwd)
         else:
             env |= {name: self._not_the_agents(env[name]) for name in ("PATH", "PYTHONPATH") if name in env}
+            # npx and uvx run what is in their caches, and the agent can write to the ordinary ones.
+            env |= {"npm_config_cache": str(self.folder / "npm"), "UV_CACHE_DIR": str(self.folder / "uv")}
         return Launch(tethered(argv), env | {name: expand(entry, value) for name, value in spec.env.items()}, cwd)
 
     def directory(self, entry: Entry) -> Path:

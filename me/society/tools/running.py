@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import keyword
 import re
 import sys
 from contextlib import suppress
@@ -55,7 +56,11 @@ def _checked(tool: Definition, given: dict[str, Any]) -> dict[str, Any]:
         one_line(": ".join([*map(str, error.path), error.message]), 200)
         for error in Draft202012Validator(schema).iter_errors(arguments)
     ]
-    faults += [f"{one_line(name)!r} cannot name an argument" for name in arguments if not name.isidentifier()]
+    faults += [
+        f"{one_line(name)!r} cannot name an argument"
+        for name in arguments
+        if not name.isidentifier() or keyword.iskeyword(name)
+    ]
     if faults:
         takes = ", ".join(tool.schema["properties"]) or "no arguments"
         raise Problem(f"Not run. {'; '.join(faults[:5])}. {tool.name} takes {takes}.")
