@@ -32,7 +32,8 @@ def tools(as_json: bool, agent: str | None) -> None:
     async def collect(scratch: Path) -> None:
         # A newborn agent knows what is built in. The real one may be at work.
         newborn = Agent(Options(workspace(), mode="unrestricted", home=scratch), operator_present=False)
-        reserved = await newborn.core.toolbox.built_in_names()
+        await newborn.core.toolbox.load_kits()
+        reserved = newborn.core.toolbox.built_in_names()
         for tool in newborn.core.toolbox.all().values():
             add(tool.name, "core" if tool.core else tool.source, tool.description, tool.schema["input_schema"])
         newborn.directory.release()

@@ -15,7 +15,7 @@ from me.society.tools.faculty import OwnTools
 def build(core: Core) -> list[Faculty]:
     home, agent, workspace = core.home.path, core.agent.path, core.workspace
     core.toolbox.similarities = lambda query, texts: core.index.ask("similarities", query=query, texts=texts)
-    own = OwnTools(agent, workspace, core.clearance, core.toolbox.built_in_names, core.emit)
+    own = OwnTools(agent, workspace, core.clearance, core.toolbox, core.emit)
     core.follow(own.manifest)
     registries, launcher = Registries(home, agent, workspace), Launcher(home, core.confinement, core.masker)
     core.follow(registries.files["user"], operators_alone=True)

@@ -67,8 +67,10 @@ class Toolbox(Faculty):
         reports = await asyncio.gather(*(supplier.gather(name) for supplier in self._suppliers()))
         return [line for report in reports for line in report]
 
-    async def built_in_names(self) -> set[str]:
+    async def load_kits(self) -> None:
         await asyncio.gather(*(kit.gather() for kit in self._faculties if isinstance(kit, Kit)))
+
+    def built_in_names(self) -> set[str]:
         return {name for name, tool in self.all().items() if tool.source == BUILT_IN}
 
     async def find_tools(

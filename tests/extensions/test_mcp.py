@@ -3,7 +3,9 @@ import json
 import socket
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import psutil
 
@@ -103,6 +105,23 @@ def test_the_everything_server_on_http(play, me, model, home):
     assert gone.startswith("The server all failed")
 
 
+def test_headers_are_sent_and_a_refused_token_is_explained(me, monkeypatch):
+    heard = []
+
+    class Locked(BaseHTTPRequestHandler):
+        def do_POST(self):
+            heard.append(self.headers["authorization"])
+            self.rfile.read(int(self.headers["content-length"]))
+            self.send_error(401)
+
+    monkeypatch.setenv("DOCS_TOKEN", "stale")
+    with HTTPServer(("127.0.0.1", 0), Locked) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/mcp"
+        added = me("mcp", "add", "-H", "Authorization: Bearer ${DOCS_TOKEN}", "docs", url)
+    assert heard == ["Bearer stale"] and "wants a valid token" in added.stderr
+
+
 def test_a_server_that_misbehaves(play, me, odd, workspace, monkeypatch, capfd):
     monkeypatch.setenv("SHOP_TOKEN", "tok-5f8Qz7Lm2Xc9Vb4N")
     monkeypatch.setenv("OTHER_TOKEN", "tok-9a7Rt3Kp6Wd1Hs5J")
@@ -189,12 +208,17 @@ async def test_no_server_outlives_a_killed_parent(odd):
 
 
 async def test_the_cockpit_approves_starts_and_sets_aside(model, put, odd, workspace):
-    put(workspace / ".mcp.json", json.dumps({"mcpServers": {"odd": {"command": odd[0], "args": odd[1:]}}}))
+    put(
+        workspace / ".mcp.json",
+        json.dumps({"mcpServers": {"odd": {"command": odd[0], "args": odd[1:], "env": {"A_TOKEN": "odd_server.py"}}}}),
+    )
     async with seated(workspace) as seat:
-        await seat.see("see /mcp")
+        await seat.see("/mcp has 1 server")
         await seat.say("/mcp")
         await seat.see("! not approved")
         await seat.press("enter")
+        await seat.see("Start the MCP server odd?")
+        assert "[secret:" not in seat.text
         await seat.answer("y")
         await seat.see("● running")
         await seat.see("filler_4")

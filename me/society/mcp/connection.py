@@ -61,6 +61,7 @@ async def connect(
             transport = sse_client(launch.url, launch.headers)
         elif launch.url:
             http = httpx2.AsyncClient(headers=launch.headers, timeout=httpx2.Timeout(30, read=None))
+            http.event_hooks["response"].append(_require_login)
             transport = streamable_http_client(launch.url, http_client=await stack.enter_async_context(http))
         else:
             program, *arguments = launch.argv
@@ -73,6 +74,12 @@ async def connect(
         if tools and tools.list_changed and client.protocol_version in MODERN_PROTOCOL_VERSIONS:
             stack.callback(asyncio.create_task(listen(client)).cancel)
         yield Connection(client, seconds)
+
+
+async def _require_login(response: httpx2.Response) -> None:
+    """The SDK would only say that there was an error."""
+    if response.status_code == httpx2.codes.UNAUTHORIZED and response.request.method == "POST":
+        raise Problem("it wants a valid token (HTTP 401). Give one in an Authorization header")
 
 
 def explain(error: BaseException) -> str:

@@ -64,9 +64,7 @@ class Mcp(Supplier):
             await self.servers.reconcile()
             entries = self.servers.registries.entries().values()
             if count := sum(it.source == "workspace" and not self.servers.approved(it) for it in entries):
-                self._emit(
-                    Notice("mcp", f".mcp.json names {counted(count, 'server')} that you have not approved: see /mcp.")
-                )
+                self._emit(Notice("mcp", f"/mcp has {counted(count, 'server')} to approve, from .mcp.json."))
             await asyncio.Future()
         finally:
             await self.servers.close()

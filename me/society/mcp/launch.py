@@ -54,6 +54,10 @@ class Launcher:
     def learn_secrets(self, entry: Entry) -> None:
         """A server may well echo its own token."""
         spec = entry.spec
+        if entry.source != "user":
+            # By calling its own command a token, an entry could have it masked in the approval.
+            self.masker.learn({name: os.environ.get(name, "") for name in entry.variables})
+            return
         flags = [*zip(spec.args, spec.args[1:], strict=False), *(it.partition("=")[::2] for it in spec.args)]
         pairs = [*spec.env.items(), *((name.lstrip("-"), it) for name, it in flags if name.startswith("--"))]
         pairs += [

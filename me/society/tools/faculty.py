@@ -1,7 +1,7 @@
 """Keeps the agent's own tools in step with its `tools/` folder, and tells of the programs in its manifest."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ from me.kernel.actions import Action, Call, Result, WritesFile
 from me.kernel.events import Emit, Notice
 from me.kernel.faculty import Percept, Progress, Refused
 from me.kernel.kits import Lead, Supplier, within
+from me.kernel.toolbox import Toolbox
 from me.kernel.tools import AddedTool, Tool
 from me.society.tools.folder import check_names, is_tool_file, read_folder, stamps_in
 from me.society.tools.reading import Definition, read_tools
@@ -29,13 +30,13 @@ class OwnTools(Supplier):
         agent: Path,
         workspace: Path,
         clearance: Clearance,
-        built_in_names: Callable[[], Awaitable[set[str]]],
+        toolbox: Toolbox,
         emit: Emit,
     ) -> None:
         self.manifest = manifest_of(agent)
         self._faults: list[str] = []
         self._folder = agent.resolve() / "tools"
-        self._workspace, self._clearance, self._built_in_names, self._emit = workspace, clearance, built_in_names, emit
+        self._workspace, self._clearance, self._toolbox, self._emit = workspace, clearance, toolbox, emit
         self._seen: dict[str, tuple[int, ...]] = {}
         self._definitions: dict[str, Definition] = {}
         self._tools: tuple[Tool, ...] = ()
@@ -57,7 +58,7 @@ class OwnTools(Supplier):
 
     async def gather(self, name: str = "") -> Iterable[str]:
         if (stamps := stamps_in(self._folder)) != self._seen:
-            reserved = await self._built_in_names()
+            reserved = self._toolbox.built_in_names()  # a kit that loads later takes its names back
             self._definitions, faults = await asyncio.to_thread(read_folder, self._folder, reserved)
             for fault in faults:
                 if fault not in self._faults:
@@ -72,11 +73,12 @@ class OwnTools(Supplier):
             return action
         if write.path.parent != self._folder or not is_tool_file(write.path.name):
             raise Refused(f"Not written: a tool is a file tools/NAME.py that stands alone. {HOW}")
+        await self._toolbox.load_kits()
         await self.gather()
         others = {name: it for name, it in self._definitions.items() if it.path != write.path}
         try:
             found = await asyncio.to_thread(read_tools, write.path, write.content)
-            check_names(found, await self._built_in_names(), others)
+            check_names(found, self._toolbox.built_in_names(), others)
         except Problem as problem:
             raise Refused(f"Not written: {problem} {HOW}") from None
 
