@@ -5,7 +5,6 @@ from me.app.demo.server import call
 from me.kernel.actions import Result
 from me.kernel.kits import Kit
 from me.kernel.tools import Tool
-from tests.memory.conftest import hub_cache, meaning, no_model  # noqa: F401
 from tests.support.model import use
 
 
@@ -27,7 +26,7 @@ def test_a_kit_is_one_entry_and_loads_when_it_is_needed(play, model, monkeypatch
     assert "[more tools]" not in model.requests[2].news
 
 
-def test_among_many_tools_one_is_found_by_meaning(play, put, agent_folder, monkeypatch, meaning):  # noqa: F811
+def test_among_many_tools_one_is_found_by_meaning(play, put, agent_folder, monkeypatch, meaning):
     monkeypatch.setattr("me.kernel.toolbox.MEANING_FROM", 1)
     monkeypatch.setattr("me.kernel.toolbox.MEANING_SECONDS", 100)
     play()

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from me.errors import Problem
 from me.text import FRONT_MATTER, one_line
 
@@ -54,6 +52,8 @@ def read_skill(path: Path, source: str) -> tuple[Skill, str]:
 
 
 def _load(front: str, path: Path) -> dict[str, Any]:
+    import yaml
+
     try:
         try:
             fields = yaml.load(front, yaml.CBaseLoader)
