@@ -40,13 +40,13 @@ def test_a_tool_is_written_called_in_the_next_step_and_again_after_a_restart(pla
         call("find_tools", query="create a custom tool"),
         write(agent_folder / "tools/marks.py", example),
         counting,
-        use("count_marks", folder=".", marks="TODO", sufix=".md"),
+        use("count_marks", folder=".", marks=[{"a": 1}], sufix=".md"),
         write(agent_folder / "tool_manifest.json", '{"programs": {"pandoc": "converts documents"}}'),
         call("find_tools", query="convert a document"),
     )
     assert "writing-a-tool" in how and "count_marks(folder, marks, suffix)" in saved
     assert counted == '{"TODO": 2}'
-    assert "marks: 'TODO' is not of type 'array'" in wrong and "sufix" in wrong
+    assert "is not of type 'string'" in wrong and "sufix" in wrong
     assert '"name": "pandoc"' in program
 
     found, again = play(call("find_tools", query="how many TODO marks"), counting)
