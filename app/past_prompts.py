@@ -37,6 +37,7 @@ class PastPrompts(Dialog[str]):
             yield OptionList()
 
     def on_mount(self) -> None:
+        self.query_one(Input).cursor_blink = False
         self._list(self._typed)
 
     def on_input_changed(self, event: Input.Changed) -> None:

@@ -1,5 +1,6 @@
 """Turns an agent's events into the entries of a transcript. It draws nothing, so it can be filled on a thread."""
 
+import re
 from collections.abc import Iterable
 
 from me.kernel.actions import Call
@@ -9,6 +10,7 @@ from me.widgets.entries import Audit, Entry, Prose, Remark, Thought, ToolUse, Wo
 
 SAY_WHAT_TO_DO = ("cockpit", "boundary", "secrets", "model")
 """The notices of these layers answer the operator, and are shown whole."""
+NAMES_A_COMMAND = re.compile(r"(?<!\S)/[a-z]+\b(?!/)")
 
 
 class Story:
@@ -80,7 +82,8 @@ class Story:
             self._objector = notice.layer
         text = f"{notice.layer}: {notice.text}"
         if notice.level == "info":
-            self.add(Remark("·", text, "muted", None if notice.layer in SAY_WHAT_TO_DO else notice.evidence))
+            for_operator = notice.layer in SAY_WHAT_TO_DO or NAMES_A_COMMAND.search(notice.text)
+            self.add(Remark("·", text, "muted", notice.evidence or (None if for_operator else "")))
         else:
             self.add(Remark("!", text, "warning", notice.evidence or None))
 

@@ -48,7 +48,7 @@ async def test_a_read_stays_folded_until_it_is_clicked(workspace, model):
         await seat.say("x")
         await seat.see("Done.")
         assert "the content" not in seat.text
-        await seat.pilot.click(offset=seat.place_of("✓ read f"))
+        await seat.pilot.click(offset=seat.place_of("read f  lines"))
         await seat.see("the content")
 
 
