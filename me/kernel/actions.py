@@ -7,6 +7,8 @@ from typing import Any
 
 from me.text import one_line
 
+FILE_TOOLS = ("read_file", "write_file", "edit_file")
+
 
 @dataclass(frozen=True)
 class Call:
@@ -28,7 +30,8 @@ class Call:
             )
         first = given.get("path") or given.get("choice") or next(iter(given.values()), "")
         first = ", ".join(map(str, first)) if isinstance(first, list) else first
-        return one_line(f"{self.name.removesuffix('_file')} {first}", 200)
+        name = self.name.removesuffix("_file") if self.name in FILE_TOOLS else self.name
+        return one_line(f"{name} {first}", 200)
 
 
 @dataclass(frozen=True)
