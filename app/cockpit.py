@@ -3,7 +3,6 @@
 import asyncio
 import gc
 from contextlib import AsyncExitStack
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from textual import events
@@ -15,9 +14,10 @@ from me.app.controls.body import BodyControls
 from me.app.controls.run import RunControls
 from me.app.dialog import Dialog
 from me.app.keyboard import Keyboard
+from me.app.loading import load_agent
 from me.app.preferences import Preferences, colourless
 from me.errors import Problem
-from me.kernel.events import Answered, Asked, Choice, Event, Notice, RunEnded, Status
+from me.kernel.events import Answered, Asked, Event, Notice, RunEnded, Status
 from me.kernel.intents import Answer, Intent, Say
 from me.options import Options
 from me.themes.palette import STYLESHEET
@@ -200,7 +200,7 @@ class Cockpit(App[str | None], inherit_bindings=False):
 
     async def _run_agent(self) -> None:
         try:
-            agent = await self._load_agent()
+            agent = await load_agent(self.options, self.ask)
         except (Problem, OSError) as problem:
             self.exit(str(problem))
             return
@@ -219,28 +219,6 @@ class Cockpit(App[str | None], inherit_bindings=False):
             self.send(intent)
         self.run_worker(self._warm_up(agent), name="warm-up")
         await agent.serve()
-
-    async def _load_agent(self) -> "Agent":
-        def load(options: Options) -> "Agent":
-            import me.widgets.rich_markdown  # noqa: F401
-            from me.assembly import Agent
-
-            return Agent(options, operator_present=True)
-
-        try:
-            return await asyncio.to_thread(load, self.options)
-        except Problem as problem:
-            from me.store.agent import AgentBusy
-            from me.store.home import Home
-
-            if not isinstance(problem, AgentBusy) or not await self._offer_new_agent(str(problem)):
-                raise
-            name = Home(self.options.home).free_name(self.options.workspace)
-            return await asyncio.to_thread(load, replace(self.options, agent=name))
-
-    async def _offer_new_agent(self, why: str) -> bool:
-        choices = (Choice("n", "new", "start a new agent here"), Choice("q", "quit", "quit"))
-        return (await self.ask(Asked("busy", "This agent is taken", choices, why))).choice == "new"
 
     async def _warm_up(self, agent: "Agent") -> None:
         """The SDK loads while the operator types. What is loaded by then lives for good, so the collector skips it."""

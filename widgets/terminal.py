@@ -14,12 +14,11 @@ from textual.strip import Strip
 from me.errors import Problem
 from me.kernel.events import Event, PanesChanged, PaneState
 from me.limbs.screen.input import encode_key, encode_mouse, encode_paste
-from me.text import one_line, visible
-from me.themes.palette import palette
 from me.widgets import clipboard
 from me.widgets.looks import jump_title, marked, strip_of
 from me.widgets.messages import Invoked
 from me.widgets.pacer import Pacer
+from me.widgets.pane_labels import status, tabs
 from me.widgets.scrollback import Finds
 from me.widgets.selectable import Selectable, highlight
 
@@ -29,7 +28,7 @@ if TYPE_CHECKING:
 
 SMALLEST = (20, 24)
 """The agent's programs get this much room even when the panel shows less."""
-TITLE_COLUMN = 7
+TITLE_COLUMN = 3
 ROWS_A_TURN = 200
 FLOOD_BYTES = 64 << 10
 """Nobody can read this much in a frame, so fewer frames lose nothing."""
@@ -61,6 +60,11 @@ class Terminal(Selectable, can_focus=True):
     @property
     def wants_password(self) -> bool:
         return bool(self.pane and self.pane.needs_operator and not self.held)
+
+    @property
+    def _in_cockpit(self) -> bool:
+        """And not on another screen, such as a child's."""
+        return self.parent is not None and self.parent.id == "body"
 
     def attach(self, panes: "Panes") -> None:
         self._panes = panes
@@ -198,8 +202,10 @@ class Terminal(Selectable, can_focus=True):
             self.scroll_lines(-1 if event.key == "up" else 1)
         elif event.key in ("left", "right"):
             self.turn_by(-1 if event.key == "left" else 1)
-        elif event.character in ("/", "c"):
-            self.post_message(Invoked("scrollback" if event.character == "/" else "copypane"))
+        elif event.character == "/" and self._in_cockpit:
+            self.post_message(Invoked("scrollback"))
+        elif event.character == "c":
+            self.copy(self.screen_text())
         elif event.is_printable:
             self.notify(f"The agent holds this pane. Press {self._key_of('takeover')} to type in it.", timeout=3)
 
@@ -294,38 +300,22 @@ class Terminal(Selectable, can_focus=True):
         self._label()
 
     def _label(self) -> None:
-        colours, title, self._tab_ends = palette(), Text(), []
-        for state in self._state.panes:
-            shown = self.pane is not None and state.name == self.pane.name
-            sign = "! " if state.needs_operator else "◆ " if state.held_by_operator else "● " * bool(state.command)
-            title.append(" │ " if title else "", colours.border)
-            title.append(sign + state.name, f"bold {colours.text}" if shown else colours.muted)
-            self._tab_ends.append((TITLE_COLUMN + title.cell_len + 1, state.name))
         current = next((it for it in self._state.panes if self.pane and it.name == self.pane.name), None)
+        names, ends = tabs(self._state.panes, current)
+        title = jump_title("terminal", names) if self._in_cockpit else names or Text("terminal")
+        self._tab_ends = [(TITLE_COLUMN + title.cell_len - names.cell_len + end, name) for end, name in ends]
         labels = (title, self._status(current), self.held, bool(current and current.needs_operator and not self.held))
         if labels != self._labels:
             self._labels = labels
-            self.border_title, self.border_subtitle = jump_title("terminal", title), Text(labels[1])
+            self.border_title, self.border_subtitle = title, Text(labels[1])
             self.set_class(labels[2], "-held")
             self.set_class(labels[3], "-calling")
 
     def _status(self, state: PaneState | None) -> str:
-        key = self._key_of("takeover")
         if state is None:
             return f"{self._key_of('shell')} opens a pane"
         if self._back:
             return f"scrolled back {self._back:,} lines"
-        if state.operators_own:
-            return "yours alone, unconfined · " + (f"{key} leaves" if self.held else f"{key} enters")
-        if self.held:
-            return f"you have the keys · {key} hands back"
-        if state.needs_operator:
-            return f"password wanted · {key} to type it"
-        parts = [
-            "/ finds · c copies" if self.has_focus else visible(one_line(state.command or "", 30)),
-            f"{self._key_of('next')} next" * (len(self._state.panes) > 1),
-            f"{key} takes over",
-        ]
-        while len(parts) > 1 and cell_len(" · ".join(filter(None, parts))) > self.size.width - 4:
-            del parts[0]
-        return " · ".join(filter(None, parts))
+        more = ["/ finds" * self._in_cockpit, "c copies"] * (self.has_focus and not self._finds)
+        more += [f"{self._key_of('next')} next"] * (len(self._state.panes) > 1)
+        return status(state, self._key_of, held=self.held, more=more, width=self.size.width - 4)
