@@ -38,8 +38,8 @@ if TYPE_CHECKING:
 WELCOME = """\
 Describe a task, and watch the agent do it in the terminal.
 
-- `{takeover}` gives you the terminal's keys, and `{undo}` undoes the agent's changes.
-- `/goal` sets a goal, `/theme` changes the looks, and `{help}` shows the rest."""
+- `{takeover}` gives you its keys, and `{undo}` undoes changes.
+- `/goal` sets a goal, `/theme` changes the looks."""
 """An action's name in braces stands for its key."""
 NO_MODEL = """\
 **No model is set up yet.** Type `/model` to choose Claude with an API key, or a local server such as Ollama. \
