@@ -44,6 +44,8 @@ class ChildScreen(Dialog[None]):
         self._family = Horizontal(frame := Horizontal(self._tree, id="frame", classes="panel"), id="family")
         frame.border_title = "children"
         self._tree.styles.max_height, self._tree.styles.margin, self._tree.styles.padding = "100%", 0, 0
+        # Opaque, or each change to the cockpit behind would have the whole screen painted again.
+        self.styles.background = cockpit.screen_stack[0].styles.background
         self.view: ChildView | None = None
 
     def compose(self) -> ComposeResult:
