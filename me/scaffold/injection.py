@@ -87,14 +87,13 @@ class Injection(Faculty):
         self._profiles = profiles
         self._layers = layers
         self._said: Utterance | None = None
-        self._considered: object = None
-        """The tools at the last look. A server may still have been starting."""
+        self._due = False
         self._known = set(bearings.state.used_tools)
         """Those that this conversation has shown."""
 
     def follow(self, event: Event) -> None:
         if isinstance(event, Heard) and self._layers.on("injection"):
-            self._said, self._considered = Utterance(event.text), None
+            self._said, self._due = Utterance(event.text), True
         elif isinstance(event, ToolStarted) and (tool := self._toolbox.all().get(event.name)) and not tool.core:
             state = self._bearings.state
             state.used_tools = [tool.name, *(it for it in state.used_tools if it != tool.name)][:MOST_KEPT]
@@ -102,16 +101,16 @@ class Injection(Faculty):
             self._bearings.touch()
 
     def forget(self) -> None:
-        self._known, self._considered = set(), None
+        self._known, self._due = set(), True
 
     def obey(self, intent: Intent) -> None:
         if isinstance(intent, NewConversation):
             self._said = None
 
     def perceive(self) -> Iterable[Percept]:
-        if not self._said or (tools := self._toolbox.all()) is self._considered or not self._layers.on("injection"):
+        if not self._said or not self._due or not self._layers.on("injection"):
             return
-        self._considered, profile = tools, self._profiles.current
+        self._due, tools, profile = False, self._toolbox.all(), self._profiles.current
         unlisted = [name for name, tool in tools.items() if not tool.core]
         favoured = self._belief.role.tools if self._belief.role else []
         wanted = [*pointed_to(self._said, unlisted, favoured), *self._bearings.state.used_tools]
