@@ -18,9 +18,7 @@ def read_piped(*, patient: bool) -> str:
     if sys.stdin is None or (sys.stdin.isatty() and not patient):
         return ""
     if not patient and not _speaks():
-        _aside(
-            f"nothing came on stdin in {FIRST_BYTE_SECONDS:.0f} s; going on without. - waits, </dev/null skips this."
-        )
+        _aside(f"nothing came on stdin in {FIRST_BYTE_SECONDS:.0f} s; going on without. Add - to wait for it.")
         return ""
     reminder = threading.Timer(FIRST_BYTE_SECONDS, _aside, ["waiting for the end of stdin."])
     reminder.start()

@@ -12,7 +12,7 @@ from textual.widgets import TextArea
 
 from me.kernel.events import Answered, Asked, Event, Posture, Status
 from me.widgets.completion import Command, Completer
-from me.widgets.menu import Menu
+from me.widgets.menu import Menu, Offer
 from me.widgets.messages import Invoked
 from me.widgets.pastes import Pastes
 
@@ -51,7 +51,8 @@ class Prompt(TextArea):
         self._pastes = Pastes()
         self._word = ""
         """The one being completed."""
-        self._looking = False
+        self._offered_for = ""
+        self._looking = self._tab_waits = False
         self._recalled = 0
         self._unsent = ""
         self._begun_at = 0.0
@@ -85,8 +86,7 @@ class Prompt(TextArea):
     def close_menu(self) -> bool:
         """Whether it was open."""
         was_open, self._word = bool(self.menu.offers), ""
-        self.menu.offer([])
-        self._label()
+        self._offer([])
         return was_open
 
     def stack(self, widget: Widget) -> AwaitMount:
@@ -147,8 +147,10 @@ class Prompt(TextArea):
             self._recall(1)
         elif key == "down" and on_last_row and self._recalled:
             self._recall(-1)
+        elif key == "tab" and self._word:
+            self._tab_waits = self._looking
         else:
-            return key == "tab" and bool(self._word)
+            return False
         return True
 
     def _menu_key(self, key: str) -> bool:
@@ -157,7 +159,7 @@ class Prompt(TextArea):
         chosen = self.menu.chosen
         if key in ("up", "down"):
             self.menu.move(-1 if key == "up" else 1)
-        elif key == "enter" and chosen.text.strip() == self._word:
+        elif self._offered_for != self._word or (key == "enter" and chosen.text.strip() == self._word):
             return False
         else:
             self._complete()
@@ -189,11 +191,11 @@ class Prompt(TextArea):
         if not word:
             self.close_menu()
         elif word != self._word:
-            self._word = word
+            self._word, self._tab_waits = word, False
             if not self.menu.parent:
                 self.stack(self.menu)
             if word.startswith("/"):
-                self.menu.offer(self.completer.at_once(word))
+                self._offer(self.completer.at_once(word))
             if not self._looking:
                 self._looking = True
                 self.run_worker(self._look())
@@ -202,12 +204,18 @@ class Prompt(TextArea):
         """One search at a time, and always for the latest word."""
         word = ""
         with suppress(OSError):
-            while self._word not in ("", word):
+            while self._word and (self._word != word or self._offered_for != word):
                 offers = await self.completer.in_full(word := self._word)
                 if word == self._word:
-                    self.menu.offer(offers)
-                    self._label()
+                    self._offer(offers)
+                    if self._tab_waits and offers:
+                        self._complete()
         self._looking = False
+
+    def _offer(self, offers: list[Offer]) -> None:
+        self._offered_for = self._word
+        self.menu.offer(offers)
+        self._label()
 
     def _complete(self) -> None:
         row, column = self.cursor_location

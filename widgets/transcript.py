@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
@@ -19,6 +20,7 @@ from me.widgets.story import Story
 
 LINES_AN_ENTRY = 1 << 24
 """A line's key is its entry's index times this, plus its place in the entry."""
+EVENTS_AT_A_TIME = 25
 
 
 class Transcript(Selectable, can_focus=True):
@@ -34,6 +36,7 @@ class Transcript(Selectable, can_focus=True):
         self._view: list[tuple[int, Strip]] | None = None
         self._earlier: Callable[[], Iterable[Event]] | None = None
         self._reading = asyncio.Lock()
+        self._hurry = False
         self._sought: re.Pattern[str] | None = None
         self._found_at: int | None = None
         self._opened: Entry | None = None
@@ -69,11 +72,12 @@ class Transcript(Selectable, can_focus=True):
         self._earlier = earlier
         self.story.entries.insert(0, Remark("…", "Reading the earlier steps."))
 
-    async def whole(self) -> list[Entry]:
+    async def whole(self, *, hurry: bool = True) -> list[Entry]:
         """Every entry, back to the first step."""
+        self._hurry |= hurry
         async with self._reading:
             if earlier := self._earlier:
-                entries = await asyncio.to_thread(lambda: Story(earlier()).entries)
+                entries = await asyncio.to_thread(lambda: Story(self._paced(earlier())).entries)
                 if self._earlier is earlier:
                     for entry in entries:
                         entry.unfolded = self.story.unfolded
@@ -182,6 +186,13 @@ class Transcript(Selectable, can_focus=True):
             self._top = min(self._top, index * LINES_AN_ENTRY)
         self.redraw()
 
+    def _paced(self, past: Iterable[Event]) -> Iterator[Event]:
+        """While nobody waits for them, the reading thread leaves the interpreter to the drawing."""
+        for n, event in enumerate(past):
+            if n % EVENTS_AT_A_TIME == 0 and not self._hurry:
+                time.sleep(0.004)
+            yield event
+
     def _fold(self, entry: Entry, *, unfolded: bool) -> None:
         entry.unfolded, self._opened = unfolded, None if entry is self._opened else self._opened
         entry.changed()
@@ -190,7 +201,7 @@ class Transcript(Selectable, can_focus=True):
         reaches_end = len(list(islice(self._forwards(key), self.size.height + 1))) <= self.size.height
         self._top = None if reaches_end else key
         if self._earlier and not self._reading.locked():
-            self.run_worker(self.whole())
+            self.run_worker(self.whole(hurry=False))
         self.redraw()
 
     def _all(self) -> list[Entry]:

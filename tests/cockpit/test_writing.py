@@ -56,8 +56,9 @@ async def test_files_and_commands_complete_and_a_projects_command_is_only_words(
         await seat.see("/zmend ARGUMENTS  project: Mend [b]one")
         await matches_snapshot(seat, "completion", prompt.menu)
         await strike(seat, "enter", *"@dcs")
-        await seat.see("› docs/")
-        await strike(seat, "tab", "down")
+        await strike(seat, "tab")  # which may well come before the files do
+        await seat.wait_for(lambda: prompt.text.endswith("@docs/") and prompt.menu.offers)
+        await strike(seat, "down")
         await seat.see("› docs/my [b]notes.md")
         await strike(seat, "enter", *"@sux", "backspace")
         await seat.see("› sums.py")
