@@ -1,6 +1,6 @@
 """Builds an agent's parts, and holds the one ordered list of its faculties."""
 
-from me.anatomy import comprehension, extensions, guidance, society, supervision, toolkits, unconscious
+from me.anatomy import comprehension, extensions, guidance, history, society, supervision, toolkits, unconscious
 from me.anatomy.core import Core
 from me.kernel.faculty import Faculty
 
@@ -18,4 +18,5 @@ def faculties(core: Core) -> list[Faculty]:
         *supervision.build(core),
         *unconscious.build(core),
         *core.senses,
+        *history.build(core),
     ]

@@ -13,17 +13,21 @@ from me.store.files import append_line, private_folder, read_lines
 class Steps:
     def __init__(self, agent: Path) -> None:
         self._agent = agent
-        self._readings: dict[str, tuple[str, Path]] = {}
+        self._saved: dict[str, tuple[str, Path]] = {}
 
     def folder(self, step: int) -> Path:
         return self._agent / "steps" / f"{step:04d}"
 
+    def numbers(self) -> list[int]:
+        """Of the steps begun, in order."""
+        try:
+            return sorted(int(name) for name in os.listdir(self._agent / "steps") if name.isdecimal())
+        except FileNotFoundError:
+            return []
+
     def last(self) -> int:
         """The highest step begun, or 0."""
-        try:
-            return max((int(name) for name in os.listdir(self._agent / "steps") if name.isdecimal()), default=0)
-        except FileNotFoundError:
-            return 0
+        return max(self.numbers(), default=0)
 
     def add_event(self, step: int, event: Mapping[str, object]) -> None:
         append_line(private_folder(self.folder(step)) / "events.jsonl", event)
@@ -40,22 +44,27 @@ class Steps:
 
     def state(self) -> dict[str, Any]:
         """At the end of the last step that finished."""
-        try:
-            return dict(json.loads((self._agent / "current/state.json").read_bytes()))
-        except (OSError, ValueError, TypeError):
-            return {}
+        return _read_object(self._agent / "current/state.json")
+
+    def read(self, step: int, name: str) -> dict[str, Any]:
+        """One of a step's JSON files. It is empty if the step has none, or a crash tore it."""
+        return _read_object(self.folder(step) / name)
 
     def save_readings(self, step: int, readings: Mapping[str, str]) -> None:
-        """A reading that has not changed is a link to the one before, so it takes no space."""
-        folder = private_folder(self.folder(step) / "sensors")
-        for name, text in readings.items():
-            path, (saved_text, saved_path) = folder / f"{name}.txt", self._readings.get(name, (None, folder))
+        self.save(step, {f"sensors/{name}.txt": text for name, text in readings.items()})
+
+    def save(self, step: int, files: Mapping[str, str]) -> None:
+        """A file that has not changed is a link to the one before, so it takes no space."""
+        for name, text in files.items():
+            path = self.folder(step) / name
+            saved_text, saved_path = self._saved.get(name, (None, path))
+            private_folder(path.parent)
             with suppress(OSError):
                 if text == saved_text:
                     path.hardlink_to(saved_path)
                     continue
             path.write_text(text, encoding="utf-8", errors="replace")
-            self._readings[name] = text, path
+            self._saved[name] = text, path
 
     def finish(self, step: int, received: str, produced: str, state: Mapping[str, object]) -> None:
         """Nothing points at these files until `current` moves, so the move is the one atomic write needed."""
@@ -63,10 +72,20 @@ class Steps:
         files = {"input.txt": received, "output.txt": produced, "state.json": json.dumps(state, indent=2) + "\n"}
         for name, text in files.items():
             (folder / name).write_text(text, encoding="utf-8", errors="replace")
-        link = self._agent / ".current"
+        self.make_current(step)
+
+    def make_current(self, step: int) -> None:
+        folder, link = self.folder(step), self._agent / ".current"
         link.unlink(missing_ok=True)
         link.symlink_to(folder.relative_to(self._agent))
         current = self._agent / "current"
         if current.is_dir() and not current.is_symlink():  # a copy that followed links
             current.rename(folder / "copied-current")
         link.replace(current)
+
+
+def _read_object(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}

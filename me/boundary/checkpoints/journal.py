@@ -60,6 +60,18 @@ class Journal:
     def last_step(self, agent: str) -> Checkpoint | None:
         return next(iter(self.find("agent = ? AND kind = 'step' ORDER BY step DESC LIMIT 1", agent)), None)
 
+    def latest_change(self) -> int:
+        return int(self._db.execute("SELECT ifnull(max(id), 0) FROM changes").fetchone()[0])
+
+    def first_change(self, checkpoint: int) -> int | None:
+        row = self._db.execute("SELECT min(id) FROM changes WHERE checkpoint = ?", (checkpoint,)).fetchone()
+        return int(row[0]) if row[0] else None
+
+    def as_of(self, mark: int) -> dict[bytes, Entry]:
+        """What each path that anyone has changed since was then."""
+        query = "SELECT path, old_mode, old_digest, old_gap FROM changes WHERE id > ? ORDER BY id DESC"
+        return {path: Entry(*old) for path, *old in self._db.execute(query, (mark,))}
+
     def add(self, kind: str, agent: str, step: int, request: int, head: str | None) -> int:
         query = "INSERT INTO checkpoints (kind, agent, step, request, time, head) VALUES (?, ?, ?, ?, ?, ?)"
         return self._db.execute(query, (kind, agent, step, request, time.time(), head)).lastrowid or 0

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from me.boundary.checkpoints import undo
+from me.boundary.checkpoints import past, undo
 from me.boundary.checkpoints.coverage import REBUILDABLE, WHY, Limits, refusal
 from me.boundary.checkpoints.diffs import diff_all
 from me.boundary.checkpoints.entries import ancestors
@@ -113,6 +113,25 @@ class Checkpoints:
         """The steps that changed anything, oldest first."""
         with self._using() as recorder:
             return undo.history(recorder, agent)
+
+    def diff_steps(self, agent: str, first: int, last: int) -> list[FileDiff]:
+        """What these steps changed together. It does not look at the workspace, so it is quick."""
+        with self._using() as recorder:
+            return past.diff_steps(recorder, agent, first, last)
+
+    def mark(self) -> int:
+        """The present, as a place in the history of changes."""
+        with self._using() as recorder:
+            recorder.sync()
+            return recorder.journal.latest_change()
+
+    def copy_as_of(self, agent: str, step: int, mark: int, folder: Path) -> list[Gap]:
+        """Fill an empty folder with the files as they were after `step`, and no earlier than `mark`.
+
+        Returns what is missing from it.
+        """
+        with self._using() as recorder:
+            return past.copy_as_of(recorder, agent, step, mark, os.fsencode(folder))
 
     def close(self) -> None:
         """Cancel a scan in another thread, and release the store and the watches."""

@@ -1,0 +1,126 @@
+"""An agent's steps, read back. Every method blocks, and reads only the steps that it is asked about."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from me.errors import Problem
+from me.history.requests import Pointer, Requests
+from me.kernel.actions import Call
+from me.store.agent import AgentDirectory
+from me.text import one_line
+
+if TYPE_CHECKING:
+    from me.boundary.checkpoints import Checkpoints, FileDiff
+    from me.history.screens import Picture
+
+MOMENT = "moment.json"
+
+
+@dataclass(frozen=True)
+class Summary:
+    step: int
+    ended_at: str | None
+    """None for a step that is under way, or that a crash cut short."""
+    request: str
+    """What the operator said before it."""
+    gist: str
+    failed: bool
+    changed_files: bool
+
+    @property
+    def clock(self) -> str:
+        return f"{datetime.fromisoformat(self.ended_at).astimezone():%H:%M:%S}" if self.ended_at else "--:--:--"
+
+    @property
+    def sign(self) -> str:
+        return "✗" if self.failed else "±" if self.changed_files else " "
+
+
+def call_in(event: dict[str, Any]) -> Call:
+    return Call(event.get("id", ""), event.get("name", ""), event.get("arguments", {}))
+
+
+class Past:
+    def __init__(self, agent: AgentDirectory, workspace: Path, checkpoints: "Checkpoints") -> None:
+        self.agent, self.workspace, self.checkpoints = agent, workspace, checkpoints
+        self.steps, self.requests = agent.steps, Requests(agent.conversations)
+        self.origin: dict[str, Any] = (agent.identity.value.model_extra or {}).get("forked_from") or {}
+        self.inherited: int = self.origin.get("step", 0)
+        """The last of the steps that another agent took, if this one is a fork."""
+
+    def require(self, step: int) -> int:
+        if not self.steps.folder(step).is_dir():
+            last = self.steps.last()
+            remedy = f"Its last is {last}." if last else "Give it a task first."
+            raise Problem(f"{self.agent.name} has no step {step}. {remedy}")
+        return step
+
+    def events(self, step: int, kind: str | None = None) -> list[dict[str, Any]]:
+        return [it for it in self.steps.events(step) if kind in (None, it.get("type"))]
+
+    def state(self, step: int) -> dict[str, Any]:
+        return self.steps.read(step, "state.json")
+
+    def moment(self, step: int) -> dict[str, Any]:
+        return self.steps.read(step, MOMENT)
+
+    def ended(self, step: int) -> float | None:
+        if ended := self.moment(step).get("ended"):
+            return float(ended)
+        when = self.state(step).get("ended_at")
+        return datetime.fromisoformat(when).timestamp() if when else None
+
+    def summary(self, step: int) -> Summary:
+        kinds: dict[str, list[dict[str, Any]]] = {}
+        for event in self.steps.events(step):
+            kinds.setdefault(event.get("type", ""), []).append(event)
+        results, endings = kinds.get("tool_finished", []), kinds.get("run_ended", [])
+        gists = [call_in(it).gist for it in kinds.get("tool_started", [])]
+        words = (it.get("text") for it in kinds.get("replied", []) + endings)
+        return Summary(
+            step,
+            self.state(step).get("ended_at"),
+            one_line(" ".join(it.get("text", "") for it in kinds.get("heard", [])), 200),
+            one_line("; ".join(gists) or next(filter(None, words), ""), 200),
+            any(it.get("failed") for it in results) or any(it.get("ending") == "failed" for it in endings),
+            any(it.get("changed_files") for it in results),
+        )
+
+    def pointer(self, step: int) -> Pointer:
+        moment = self.moment(step)
+        if sent := moment.get("sent"):
+            return Pointer(**sent)
+        if moment:
+            raise Problem(f"Step {step} ended before anything was sent. Choose the step before it.")
+        calls, replies = self.events(step, "tool_started"), self.events(step, "replied")
+        text = replies[-1].get("text", "") if replies else ""
+        if pointer := self.requests.infer(step, calls[0].get("id") if calls else None, text):
+            return pointer
+        raise Problem(f"Step {step} has no record of its place in the conversation. Choose a step that called a tool.")
+
+    def sent(self, step: int) -> dict[str, Any]:
+        return self.requests.rebuild(self.pointer(step))
+
+    def screens(self, step: int) -> "list[Picture]":
+        """The pane that the agent used last comes first."""
+        from me.history.screens import Picture
+
+        pictures, active = [], self.moment(step).get("pane")
+        for path in sorted(self.steps.folder(step).glob("screen-*.json")):
+            with suppress(LookupError, TypeError, ValueError):
+                pictures.append(Picture.from_json(self.steps.read(step, path.name)))
+        return sorted(pictures, key=lambda it: it.pane != active)
+
+    def diffs(self, first: int, last: int) -> "list[FileDiff]":
+        self.require_checkpoints(first)
+        return self.checkpoints.diff_steps(self.agent.id, first, last)
+
+    def require_checkpoints(self, step: int) -> None:
+        """Refuses a step whose changes this agent's history in this workspace does not have."""
+        if step <= self.inherited:
+            raise Problem(f"{self.origin['agent']} took step {step}, before the fork. Its timeline has the files.")
+        if (there := self.moment(step).get("workspace", str(self.workspace))) != str(self.workspace):
+            raise Problem(f"Step {step} was taken in {there}. Open the timeline there for its files.")

@@ -1,0 +1,129 @@
+"""Scrolls through passages of text. Only those in view are wrapped, so their number costs nothing."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from rich.cells import cell_len, chop_cells
+from rich.segment import Segment
+from rich.style import Style
+from textual import events
+from textual.strip import Strip
+from textual.widget import Widget
+
+from me.limbs.screen.interface import Run
+from me.text import visible
+from me.themes.palette import palette
+from me.widgets.looks import strip_of
+
+if TYPE_CHECKING:
+    from me.history.views import Passage, View
+
+WHEEL_ROWS = 3
+Row = tuple[str, str] | list[Run]
+"""Text with its style, or a row of a terminal."""
+
+
+class Pager(Widget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._view: View = ()
+        self._top = 0, 0
+        """A passage, and a row of it."""
+        self._at_end = False
+        self._wrapped: dict[int, list[Row]] = {}
+        self._shown: list[Row] = []
+
+    def put(self, view: "View", *, at_end: bool = False) -> None:
+        self._view, self._wrapped = view, {}
+        self.go(end=at_end)
+
+    def go(self, *, end: bool) -> None:
+        self._at_end, self._top = end, (len(self._view) if end else 0, 0)
+        self._settle(0)
+
+    def scroll_lines(self, rows: int) -> None:
+        self._at_end = False
+        self._settle(rows)
+
+    def on_resize(self) -> None:
+        self._wrapped, self._top = {}, (len(self._view) if self._at_end else self._top[0], 0)
+        self._settle(0)
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        self.scroll_lines(WHEEL_ROWS)
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        self.scroll_lines(-WHEEL_ROWS)
+
+    def render_line(self, y: int) -> Strip:
+        row, width = self._shown[y] if y < len(self._shown) else ("", ""), self.size.width
+        if isinstance(row, list):
+            return strip_of([run._replace(text=visible(run.text)) for run in row], width)
+        style = self.rich_style + Style.parse(row[1])
+        return Strip([Segment(row[0], style)]).adjust_cell_length(width, style)
+
+    def _settle(self, rows: int) -> None:
+        self._move(rows)
+        height = self.size.height
+        if spare := height - len(list(islice(self._from_top(), height))):
+            self._move(-spare)
+        self._shown = list(islice(self._from_top(), height))
+        self.refresh()
+
+    def _move(self, rows: int) -> None:
+        index, row = self._top[0], self._top[1] + rows
+        while row < 0 < index:
+            index -= 1
+            row += len(self._rows(index))
+        while index < len(self._view) and row >= len(self._rows(index)):
+            row -= len(self._rows(index))
+            index += 1
+        self._top = index, max(row, 0) if index < len(self._view) else 0
+
+    def _from_top(self) -> Iterator[Row]:
+        first, row = self._top
+        for index in range(first, len(self._view)):
+            yield from islice(self._rows(index), row if index == first else 0, None)
+
+    def _rows(self, index: int) -> list[Row]:
+        if index not in self._wrapped:
+            passage = self._view[index]
+            gap: list[Row] = [("", "")] * bool(index and passage.tone == "heading")
+            self._wrapped[index] = gap + _wrap(passage, max(self.size.width, 10))
+        return self._wrapped[index]
+
+
+def _wrap(passage: "Passage", width: int) -> list[Row]:
+    if passage.picture:
+        return [piece for row in passage.picture.rows for piece in _fold(row, width)]
+    colours = palette()
+    tones = {"heading": f"bold {colours.heading}", "diff": colours.muted}
+    signs = {
+        "+": f"{colours.added} on {colours.added_background}",
+        "-": f"{colours.removed} on {colours.removed_background}",
+        "@": colours.hunk,
+    }
+    style = tones.get(passage.tone) or getattr(colours, passage.tone)
+    lines = visible(passage.text).expandtabs(4).split("\n")
+    is_diff = passage.tone == "diff"
+    return [
+        (piece, signs.get(line[:1], style) if is_diff else style)
+        for line in lines[2 if is_diff and lines[0].startswith("--- ") else 0 :]
+        for piece in chop_cells(line, width) or [""]
+    ]
+
+
+def _fold(runs: list[Run], width: int) -> list[list[Run]]:
+    """A pane may have been wider than the pager is."""
+    rows: list[list[Run]] = [[]]
+    room = width
+    for text, look in runs:
+        while cell_len(text) > room:
+            head = chop_cells(text, room)[0] if room > 1 else ""
+            rows[-1].append(Run(head, look))
+            rows.append([])
+            text, room = text[len(head) :], width
+        rows[-1].append(Run(text, look))
+        room -= cell_len(text)
+    return rows
