@@ -28,6 +28,7 @@ class Seat:
     talk: Talk | None
     holder: int | None
     is_ours: bool
+    is_here: bool
 
     @property
     def state(self) -> str:
@@ -45,8 +46,8 @@ def seats(home: Home, ours: AgentDirectory, workspace: Path, *, every_talk: bool
         is_ours, holder, talks = agent.path == ours.path, agent.owner(), talks_of(agent)
         place = workspace if is_ours else Path(agent.identity.value.workspace)
         listed: list[Talk | None] = [*talks] if every_talk else [talks[-1] if talks else None]
-        found += [Seat(agent, place, talk, holder, is_ours) for talk in listed]
-    return sorted(found, key=lambda it: (it.workspace != workspace, -(it.talk.when if it.talk else 0)))
+        found += [Seat(agent, place, talk, holder, is_ours, place == workspace) for talk in listed]
+    return sorted(found, key=lambda it: (not it.is_here, -(it.talk.when if it.talk else 0)))
 
 
 class AgentPicker(Dialog[Seat]):
@@ -87,7 +88,9 @@ class AgentPicker(Dialog[Seat]):
         if self._list.highlighted is not None:
             seat = self._shown[self._list.highlighted]
             steps = sum(map(len, seat.talk.spans)) if seat.talk else 0
-            facts = f"{seat.agent.name} · {counted(steps, 'step')} · {seat.workspace}"
+            facts = (
+                f"{seat.agent.name} · {counted(steps, 'step')} · {'this workspace' if seat.is_here else seat.workspace}"
+            )
             self._about.update(Text(visible(f"{facts}\n{seat.words}")))
 
     def action_move(self, step: int) -> None:
@@ -96,7 +99,7 @@ class AgentPicker(Dialog[Seat]):
 
     def _narrow(self, typed: str) -> None:
         def fits(seat: Seat) -> bool:
-            text = f"{seat.agent.name} {seat.workspace} {seat.words}".casefold()
+            text = f"{seat.agent.name} {seat.workspace.name} {seat.words}".casefold()
             return all(word in text for word in typed.casefold().split())
 
         self._shown = list(filter(fits, self._seats))[:MOST_SHOWN]
@@ -111,5 +114,8 @@ def _row(seat: Seat, width: int) -> Text:
     colours, name = palette(), set_cell_size(visible(one_line(seat.agent.name, width)), width)
     age = f"{ago(time.time() - seat.talk.when)} ago" if seat.talk else ""
     return Text.assemble(
-        (name, colours.accent), (f" {age:>10} ", colours.muted), (f"{seat.state:11} ", colours.warning), visible(seat.words)
+        (name, colours.accent),
+        (f" {age:>10} ", colours.muted),
+        (f"{seat.state:11} ", colours.warning),
+        visible(seat.words),
     )

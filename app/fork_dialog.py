@@ -1,6 +1,5 @@
 """Asks where a fork is to work."""
 
-from pathlib import Path
 from typing import Literal
 
 from rich.text import Text
@@ -16,15 +15,13 @@ Where = Literal["copy", "here"]
 
 
 class ForkDialog(Dialog[Where]):
-    DEFAULT_CSS = "ForkDialog OptionList { max-height: 14; }"
-
-    def __init__(self, name: str, step: int, folder: Path) -> None:
+    def __init__(self, name: str, step: int) -> None:
         super().__init__()
-        self._fork_name, self._step, self._folder = name, step, folder
+        self._fork_name, self._step = name, step
 
     def compose(self) -> ComposeResult:
         choices = {
-            "In a copy of the files as they were then": f"{self._folder}\nWithout .git, dependencies and large files.",
+            "In a copy of the files as they were then": f"../{self._fork_name}, without .git or dependencies.",
             "In this workspace, as it is now": "Nothing is wound back, and the model is told so.",
         }
         with Vertical(classes="panel") as box:

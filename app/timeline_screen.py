@@ -178,8 +178,8 @@ class TimelineScreen(Dialog[Wish]):
     def _heading(self, step: int, other: int | None) -> Text:
         colours = palette()
         which = f"{min(step, other)} → {max(step, other)}" if other else f"{step} · {self._list.summary(step).clock}"
-        heading = Text(f"{which}  ", f"bold {colours.text}")
+        heading = Text()
         for tab, name in enumerate(NAMES):
-            style = Style(color=colours.accent, reverse=True) if tab == self._tab else Style(color=colours.muted, bold=False)
+            style = Style(color=colours.accent, reverse=True) if tab == self._tab else Style(color=colours.muted)
             heading.append(f" {name} ", style + Style.from_meta({"tab": tab}))
-        return heading
+        return heading.append(f"  {which}", f"bold {colours.text}")

@@ -88,7 +88,7 @@ class TimelineControls(Controls):
         home = self._app.loaded_agent.home
         name = forking.free_name(home, past, step)
         folder = past.workspace.resolve().parent / name
-        if where := await self._app.push_screen_wait(ForkDialog(name, step, folder)):
+        if where := await self._app.push_screen_wait(ForkDialog(name, step)):
             into = folder if where == "copy" else None
             self._app.notify(f"Forking from step {step}…")
             made = await asyncio.to_thread(forking.fork, home, past, step, name, into, self._app.loaded_agent.options)

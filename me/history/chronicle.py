@@ -96,7 +96,9 @@ class Chronicle(Faculty):
             panes = self._camera.panes
             moment = {"began": self._began, "ended": time.time(), "workspace": str(self._workspace)}
             moment |= {"mark": self._mark, "sent": self._sent, "pane": panes.active}
-            documents: dict[str, Schema] = {it.path.name: it.value for it in (self._agent.working_set, self._agent.focus)}
+            documents: dict[str, Schema] = {
+                it.path.name: it.value for it in (self._agent.working_set, self._agent.focus)
+            }
             if not self._waiting:
                 asyncio.get_running_loop().call_later(DELAY, self._hand_over)
             self._waiting.append(Ended(event.step, moment, documents, list(panes)))

@@ -37,7 +37,9 @@ def free_name(home: Home, past: Past, step: int) -> str:
     """For the fork, and for its folder beside the workspace."""
     stem = f"{past.agent.name[:44]}-at-{step}"
     names = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
-    return next(it for it in names if not any((at / it).exists() for at in (home.path / "agents", past.workspace.parent)))
+    return next(
+        it for it in names if not any((at / it).exists() for at in (home.path / "agents", past.workspace.parent))
+    )
 
 
 def fork(home: Home, past: Past, step: int, name: str, folder: Path | None, launch: Options | None = None) -> Fork:

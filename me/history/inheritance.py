@@ -98,7 +98,9 @@ def _memories(original: AgentDirectory, step: int, ended: float, heir: AgentDire
             private_folder((heir.path / name).parent)
             write_lines(heir.path / name, lines)
     old, new = Layout(original.path), Layout(heir.path)
-    if notes := [note for note in old.staged.value.notes if _came_by({"step": note.step, "timestamp": note.created}, step, ended)]:
+    if notes := [
+        note for note in old.staged.value.notes if _came_by({"step": note.step, "timestamp": note.created}, step, ended)
+    ]:
         new.staged.update(lambda it: it.notes.extend(notes))
     if books := [book for book in old.catalogue.value.books if new.book(book.id).exists()]:
         new.catalogue.update(lambda it: it.books.extend(books))

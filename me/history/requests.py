@@ -10,7 +10,6 @@ from me.errors import Problem
 from me.store.files import encode_json, read_lines
 
 BYTES_KEPT = 16 << 20
-OF_A_REPLY = ("assistant", "begun", "result")
 
 
 @dataclass(frozen=True)
@@ -53,8 +52,9 @@ class Requests:
         """The file's entries up to the request, with its reply and the results of the reply's calls."""
         conversation, end = self._find(pointer)
         entries = conversation.entries
-        while end < len(entries) and entries[end]["kind"] in OF_A_REPLY:
-            end += 1
+        expected: tuple[str, ...] = ("assistant",)
+        while end < len(entries) and entries[end]["kind"] in expected:
+            end, expected = end + 1, ("begun", "result")
         return [conversation.opening, *entries[:end]]
 
     def infer(self, step: int, call_id: str | None, text: str) -> Pointer | None:

@@ -179,7 +179,9 @@ def sent_between(past: Past, early: int, late: int) -> View:
     except Problem as problem:
         return [Passage(str(problem), "muted")]
     pairs = zip(before["messages"], after["messages"], strict=False)
-    shared = next((n for n, (old, new) in enumerate(pairs) if old != new), min(len(before["messages"]), len(after["messages"])))
+    shared = next(
+        (n for n, (old, new) in enumerate(pairs) if old != new), min(len(before["messages"]), len(after["messages"]))
+    )
     same_opening = all(before[key] == after[key] for key in ("system", "tools"))
     words = (
         f"The system prompt and tools {'are the same' if same_opening else 'differ'}. "
@@ -200,7 +202,9 @@ def gauges_between(past: Past, early: int, late: int) -> View:
     was, now = (it.get("somatic", {}).get("signals", {}) for it in (old, new))
     moves = [f"{name:12}{was[name]:.2f} → {it:.2f}  {it - was[name]:+.2f}" for name, it in now.items() if name in was]
     before, after = _standing(old), _standing(new)
-    changes = [f"{name:12}{before[name] or 'none'} → {it or 'none'}" for name, it in after.items() if it != before[name]]
+    changes = [
+        f"{name:12}{before[name] or 'none'} → {it or 'none'}" for name, it in after.items() if it != before[name]
+    ]
     return [Passage(line) for line in moves + changes]
 
 

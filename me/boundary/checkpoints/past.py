@@ -48,7 +48,9 @@ def _mark_after(journal: Journal, agent: str, step: int) -> int:
     """The last change that is known to have come before the step ended."""
     before = journal.find(f"{OWN_STEPS} AND step <= ? ORDER BY step DESC LIMIT 1", agent, step)
     after = journal.find(f"{OWN_STEPS} AND step > ? ORDER BY step LIMIT 1", agent, step)
-    if before and (before[0].step == step or not after or after[0].request > step or before[0].request >= after[0].request):
+    if before and (
+        before[0].step == step or not after or after[0].request > step or before[0].request >= after[0].request
+    ):
         return before[0].mark
     if after and after[0].request <= step:  # Its request had yet to write, so the operator's edits came before.
         return (journal.first_change(after[0].id) or after[0].mark + 1) - 1
