@@ -56,8 +56,8 @@ class Chronicle(Faculty):
     def overhearing(self, ask: Ask) -> Ask:
         """The conversation's file only grows, so a request is known by how much of it there was."""
 
-        def overheard(request: dict[str, Any], **manner: Any) -> Awaitable[Any]:
-            if "tools" in request:
+        def overheard(request: dict[str, Any], *, aloud: bool = True) -> Awaitable[Any]:
+            if aloud:  # the others, such as that for a summary, are beside the conversation
                 messages = request["messages"]
                 if messages is not self._conversation[0]:
                     self._conversation = messages, conversation_files(self._agent.conversations)[-1].name
@@ -67,7 +67,7 @@ class Chronicle(Faculty):
                     "blocks": len(messages[-1]["content"]),
                     "parameters": {k: v for k, v in request.items() if k not in ("system", "tools", "messages")},
                 }
-            return ask(request, **manner)
+            return ask(request, aloud=aloud)
 
         return overheard
 
