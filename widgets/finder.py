@@ -19,8 +19,8 @@ class Finder(Input):
         self.cursor_blink = False
         self.display = False
         self._transcript, self._back_to = transcript, back_to
-        self._hits: list[tuple[int, int]] = []
-        """The index of each entry that has the text, and how often it does."""
+        self._hits: list[tuple[int, int]] | None = []
+        """The index of each entry that has the text, and how often it does. None while they are counted."""
         self._at = 0
 
     def open(self) -> None:
@@ -40,10 +40,13 @@ class Finder(Input):
         return True
 
     def go(self, by: int) -> None:
+        self._at += by
+        if self._hits is None:
+            return
         if not (total := sum(count for _, count in self._hits)):
             self.border_title = "no match" if self.value else "find"
             return
-        occurrence = self._at = (self._at + by) % total
+        occurrence = self._at = self._at % total
         self.border_title = f"{self._at + 1:,} of {total:,}"
         for index, count in self._hits:
             if occurrence < count:
@@ -53,7 +56,8 @@ class Finder(Input):
 
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()
-        self._search()
+        if self.display:  # keys that came just before an escape are told of after it
+            self._search()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
@@ -64,13 +68,16 @@ class Finder(Input):
             event.stop()
             self.go(-1 if event.key == "up" else 1)
 
+    def _search(self) -> None:
+        self._hits, self._at = None, -1
+        self._count_hits(self.value)
+
     @work(exclusive=True)
-    async def _search(self) -> None:
-        typed, self._hits = self.value, []
+    async def _count_hits(self, typed: str) -> None:
         entries = await self._transcript.whole()
-        self._hits, self._at = await asyncio.to_thread(_count, typed.lower(), entries) if typed else [], 0
+        self._hits = await asyncio.to_thread(_count, typed.lower(), entries) if typed else []
         self._transcript.mark(re.compile(re.escape(typed), re.IGNORECASE) if typed else None)
-        self.go(-1)
+        self.go(0)
 
 
 def _count(sought: str, entries: list[Entry]) -> list[tuple[int, int]]:

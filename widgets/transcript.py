@@ -20,7 +20,8 @@ from me.widgets.story import Story
 
 LINES_AN_ENTRY = 1 << 24
 """A line's key is its entry's index times this, plus its place in the entry."""
-EVENTS_AT_A_TIME = 25
+EVENTS_AT_A_TIME = 50
+NEAR_THE_TOP = 200 * LINES_AN_ENTRY
 
 
 class Transcript(Selectable, can_focus=True):
@@ -35,8 +36,8 @@ class Transcript(Selectable, can_focus=True):
         """The key of the first line in view, or None to follow the end."""
         self._view: list[tuple[int, Strip]] | None = None
         self._earlier: Callable[[], Iterable[Event]] | None = None
-        self._reading = asyncio.Lock()
-        self._hurry = False
+        self._has_read = asyncio.Event()
+        self._reading = self._hurry = False
         self._sought: re.Pattern[str] | None = None
         self._found_at: int | None = None
         self._opened: Entry | None = None
@@ -72,19 +73,12 @@ class Transcript(Selectable, can_focus=True):
         self._earlier = earlier
         self.story.entries.insert(0, Remark("…", "Reading the earlier steps."))
 
-    async def whole(self, *, hurry: bool = True) -> list[Entry]:
-        """Every entry, back to the first step."""
-        self._hurry |= hurry
-        async with self._reading:
-            if earlier := self._earlier:
-                entries = await asyncio.to_thread(lambda: Story(self._paced(earlier())).entries)
-                if self._earlier is earlier:
-                    for entry in entries:
-                        entry.unfolded = self.story.unfolded
-                    self._earlier, self.story.entries[:1] = None, entries
-                    self._top = self._top and max(self._top + (len(entries) - 1) * LINES_AN_ENTRY, 0)
-                    self.unselect()
-                    self.redraw()
+    async def whole(self) -> list[Entry]:
+        """Every entry, back to the first step. Cancelling this leaves the reading to go on."""
+        self._hurry = True
+        if self._earlier:
+            self._look_back()
+            await self._has_read.wait()
         return list(self.story.entries)
 
     def follow(self) -> None:
@@ -160,10 +154,11 @@ class Transcript(Selectable, can_focus=True):
     def on_resize(self) -> None:
         self.redraw()
 
-    def on_key(self, event: events.Key) -> None:
+    async def on_key(self, event: events.Key) -> None:
         if event.key in ("up", "down"):
             self.scroll_lines(-1 if event.key == "up" else 1)
         elif event.key == "home":
+            await self.whole()
             self._look_from(0)
         elif event.key == "end":
             self.follow()
@@ -186,6 +181,26 @@ class Transcript(Selectable, can_focus=True):
             self._top = min(self._top, index * LINES_AN_ENTRY)
         self.redraw()
 
+    def _look_back(self) -> None:
+        if self._earlier and not self._reading:
+            self._reading = True
+            self.run_worker(self._read(self._earlier))
+
+    async def _read(self, earlier: Callable[[], Iterable[Event]]) -> None:
+        try:
+            entries = await asyncio.to_thread(lambda: Story(self._paced(earlier())).entries)
+        except OSError as error:
+            entries = [Remark("!", f"The earlier steps cannot be read: {error}", "warning")]
+        if self._earlier:  # else a new conversation has begun
+            for entry in entries:
+                entry.unfolded = self.story.unfolded
+            self._earlier, self.story.entries[:1] = None, entries
+            if self._top is not None:
+                self._top = max(self._top + (len(entries) - 1) * LINES_AN_ENTRY, 0)
+            self.unselect()
+            self.redraw()
+        self._has_read.set()
+
     def _paced(self, past: Iterable[Event]) -> Iterator[Event]:
         """While nobody waits for them, the reading thread leaves the interpreter to the drawing."""
         for n, event in enumerate(past):
@@ -200,8 +215,8 @@ class Transcript(Selectable, can_focus=True):
     def _look_from(self, key: int) -> None:
         reaches_end = len(list(islice(self._forwards(key), self.size.height + 1))) <= self.size.height
         self._top = None if reaches_end else key
-        if self._earlier and not self._reading.locked():
-            self.run_worker(self.whole(hurry=False))
+        self._hurry |= key < NEAR_THE_TOP
+        self._look_back()
         self.redraw()
 
     def _all(self) -> list[Entry]:
