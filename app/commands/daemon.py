@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -106,26 +107,41 @@ def runlevel(level: "Runlevel | None", agent: str | None) -> None:
 
 @daemon.command()
 @click.option("--level", type=RUNLEVELS, help="The runlevel. Default: as it was, or normal after halt.")
+@click.option("--notify", metavar="COMMAND", help="Run this when you are needed, with the message on its input.")
+@click.option("--wait", is_flag=True, help="If the agent is open elsewhere, take over when that ends.")
 @agent_flag
 @reports_problems
-def boot(level: "Runlevel | None", agent: str | None) -> None:
-    """Run the daemons with no cockpit, until ctrl+c or `me daemon shutdown`."""
+def boot(level: "Runlevel | None", notify: str | None, wait: bool, agent: str | None) -> None:
+    """Run the daemons and the standing orders with no cockpit, until ctrl+c or `me daemon shutdown`.
+
+    It steps aside while a cockpit or `me run` has the agent. Orders run at every runlevel.
+    """
     remote, options = _reach(agent)
     remote.boot(level)
-    if remote.owner:
-        click.echo(f"The daemons run in process {remote.owner}, which has this agent open.")
+    if remote.owner and not wait:
+        click.echo(f"The daemons run in process {remote.owner}, which has this agent open. --wait takes over after it.")
     else:
         from me.app.booting import boot as keep_running
 
-        keep_running(options)
+        keep_running(options, notify)
 
 
 @daemon.command()
 @agent_flag
 @reports_problems
 def shutdown(agent: str | None) -> None:
-    """End `me daemon boot`, or the daemons of a running cockpit."""
-    click.echo(_reach(agent)[0].shut_down())
+    """End `me daemon boot`, and its standing orders with it. In a cockpit the daemons end, and the orders go on."""
+    from me.store.home import Home
+    from me.store.standby import Standby
+
+    remote, options = _reach(agent)
+    booted = Standby(Home().find_or_create(options.workspace, options.agent).path).end
+    if booted.ring():
+        click.echo("`me daemon boot` is ending. Standing orders now run only while a cockpit is open.")
+        with suppress(Problem):  # boot may end before it follows, and a cockpit may have the agent
+            remote.shut_down()
+    else:
+        click.echo(remote.shut_down())
 
 
 @daemon.command()

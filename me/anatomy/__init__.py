@@ -1,6 +1,6 @@
 """Builds an agent's parts, and holds the one ordered list of its faculties."""
 
-from me.anatomy import comprehension, extensions, guidance, history, society, supervision, toolkits, unconscious
+from me.anatomy import comprehension, extensions, guidance, history, orders, society, supervision, toolkits, unconscious
 from me.anatomy.core import Core
 from me.kernel.faculty import Faculty
 
@@ -10,6 +10,7 @@ def faculties(core: Core) -> list[Faculty]:
         *core.body,
         *extensions.build(core),
         *society.build(core),
+        *orders.build(core),
         *toolkits.build(core),
         *core.boundary,
         *core.memories,

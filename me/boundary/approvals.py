@@ -16,6 +16,8 @@ from me.store.schemas import HeldAction, Inbox, Permissions
 from me.text import one_line
 
 MOST_KEPT = 200
+MOST_CHARACTERS = 500_000
+"""Of all that is kept, so that the inbox stays small enough to be read."""
 ONCE = Choice("y", "once", "allow once")
 ALWAYS = Choice("+", "always", "always in this workspace")
 NO = Choice("n", "no", "refuse", takes_reason=True)
@@ -109,7 +111,12 @@ class Approvals(Faculty):
         )
 
         def keep(inbox: Inbox) -> None:
-            inbox.actions = [*(it for it in inbox.actions if it.key != key), action][-MOST_KEPT:]
+            inbox.actions = [*(it for it in inbox.actions if it.key != key), action]
+            if len(inbox.actions) > MOST_KEPT or sum(len(it.subject) for it in inbox.actions) > MOST_CHARACTERS:
+                raise Refused(
+                    "Held, so it did not run. The operator is not here, and their inbox has no room to keep it. Do not "
+                    "try it another way. Go on with other work, and name it in your answer."
+                )
 
         self._operator.held += 1
         await asyncio.to_thread(self._eldest._inbox.update, keep)

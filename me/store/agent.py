@@ -15,6 +15,7 @@ from me.store.document import Document, serialise
 from me.store.files import folder_lock, private_folder, write_atomically
 from me.store.merging import MergingDocument
 from me.store.schemas import FORMAT_VERSION, Config, Identity, Inbox
+from me.store.standby import Standby
 from me.store.steps import Steps
 
 
@@ -93,18 +94,24 @@ class AgentDirectory:
         return cls(path)
 
     def own(self) -> None:
-        """Become the one process that runs this agent, until `release` or the process's end."""
+        """Become the one process that runs this agent, until `release` or the process's end. A boot steps aside."""
         if (version := self.identity.checked().format_version) > FORMAT_VERSION:
             raise Problem(
                 f"Agent {self.name} has format version {version}, and this me-tui reads up to {FORMAT_VERSION}. "
                 "Upgrade me-tui, or pick another agent with --agent."
             )
         lock = os.open(self.path / ".lock", os.O_RDWR | os.O_CREAT, 0o600)
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+
+        def take() -> bool:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return False
+            return True
+
+        if not Standby(self.path).take_over(take):
             os.close(lock)
-            raise AgentBusy(f"Agent {self.name} is in use by process {self.owner()}.") from None
+            raise AgentBusy(f"Agent {self.name} is in use by process {self.owner()}.")
         self.path.chmod(0o700)  # a copy may have lost its mode
         os.ftruncate(lock, 0)
         os.write(lock, str(os.getpid()).encode())

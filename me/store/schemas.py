@@ -1,5 +1,7 @@
 """What the JSON files of a home and of an agent hold."""
 
+import secrets
+import time
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -7,6 +9,7 @@ from pydantic import BeforeValidator, Field
 from me.store.document import Schema
 
 FORMAT_VERSION = 1
+MOST_FINDINGS = 100
 
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
@@ -81,11 +84,50 @@ class HeldAction(Schema):
     allowed: bool = False
 
 
+class Finding(Schema):
+    """What a standing order has for the operator."""
+
+    id: str = Field(default_factory=lambda: secrets.token_hex(4))
+    when: float = Field(default_factory=time.time, ge=0, le=1e11)
+    order: str
+    digest: str = ""
+    """Of the order's content at the time."""
+    level: int = Field(ge=0, le=5)
+    title: str
+    output: str = ""
+    report: str = ""
+    waits: Literal["", "grant", "decision"] = ""
+    options: list[str] = []
+    seen: bool = False
+
+
 class Inbox(Schema):
     actions: list[HeldAction] = []
     """Those that needed the operator while nobody was there."""
     news: list[str] = []
     """What the operator did that the agent has yet to hear of."""
+    findings: list[Finding] = []
+    briefed: list[str] = []
+    """The actions that a briefing has shown."""
+
+    def file(self, finding: Finding) -> None:
+        """Add it, or bring its report up to date. What was read makes room first, and what waits never does."""
+        if known := next((it for it in self.findings if it.id == finding.id), None):
+            known.report, known.seen = finding.report, False
+            return
+        if finding.waits:
+            self.close(finding.order)
+        self.findings.append(finding)
+        spare = sorted((it for it in self.findings if not it.waits), key=lambda it: 0 if it.seen else 1 + it.level)
+        dropped = {it.id for it in spare[:-MOST_FINDINGS]}
+        self.findings = [it for it in self.findings if it.id not in dropped]
+
+    def close(self, order: str) -> None:
+        """Nothing of this order's waits any longer."""
+        self.findings = [it for it in self.findings if (it.order, it.waits) != (order, "grant")]
+        for finding in self.findings:
+            if finding.order == order and finding.waits:
+                finding.waits, finding.seen = "", True
 
     def settle(self, action_id: str, *, allow: bool) -> None:
         for action in [it for it in self.actions if it.id == action_id]:

@@ -1,0 +1,36 @@
+"""Standing orders."""
+
+from me.anatomy.core import Core
+from me.anatomy.society import children_of
+from me.boundary.warden import Warden
+from me.kernel.faculty import Faculty
+from me.society.orders.book import Book
+from me.society.orders.keeper import Keeper
+from me.society.orders.means import Means
+from me.society.orders.scheduler import Scheduler
+
+
+def build(core: Core) -> list[Faculty]:
+    if core.options.in_child:
+        return []
+    book, warden = Book(core.home, core.agent, core.workspace), next(it for it in core.body if isinstance(it, Warden))
+    means = Means(
+        book,
+        core.mode,
+        core.checkpoints,
+        core.masker,
+        core.reflexes.forbidding_writes,
+        core.faculties,
+        lambda errand: children_of(core).run(errand),
+    )
+    keeper = Keeper(book, means, lambda: warden.vouches_for(book.grants.path), core.nerves.look_again, core.emit)
+    keeper.on_duty = core.operator.present
+    core.nerves.serve(keeper)
+    core.follow(book.grants, keeper.reload, operators_alone=True)
+    core.follow(book.statuses, keeper.reload, operators_alone=True)
+    return [keeper, Scheduler(keeper)]
+
+
+def keeper_of(core: Core) -> Keeper | None:
+    """Once the agent is assembled. A child has none."""
+    return next((it for it in core.faculties if isinstance(it, Keeper)), None)
