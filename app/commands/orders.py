@@ -87,7 +87,7 @@ def add(name: str, file: BinaryIO | None, grants: bool, as_json: bool, agent: st
     ]
     try:
         data = file.read(8 * MOST_BYTES) if file else json.dumps(fields).encode()
-        order = parse(Order, data, Path(file.name if file else name))
+        order = parse(Order, data, Path(getattr(file, "name", name)))
     except Problem as problem:
         why = str(problem).replace("Value error, ", "")
         raise Problem(why if file else why.partition(": ")[2].removeprefix("the file: ")) from None

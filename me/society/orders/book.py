@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import time
 from collections.abc import Callable
@@ -34,6 +35,7 @@ class Entry:
     name: str
     path: Path
     digest: str
+    """Of its content and of whose it is, so that in a copy of the agent it is another order."""
     order: Order | None
     problem: str
     grant: Grant | None
@@ -184,6 +186,7 @@ class Book:
         untold = [it for it in entries if it.status.announced != it.digest]
         news = [_announcement(it) for it in untold if not it.granted]
         wanted = {(it.name, it.digest, "decision" if it.granted else "grant") for it in entries}
+        wanted |= {(it.name, it.digest, "decision") for it in entries if it.status.watch.awaits is not None}
         moot = {
             it.id
             for it in self.agent.inbox.value.findings
@@ -242,7 +245,7 @@ class Book:
         except (Problem, OSError) as error:
             problem = str(error).replace("Value error, ", "")
         grant = self.grants.checked().agents.get(self._holder, {}).get(name)
-        digest = hashlib.sha256(data).hexdigest()
+        digest = hashlib.sha256(os.fsencode(self._holder) + data).hexdigest()
         return Entry(name, path, digest, order, problem, grant, self.status(name))
 
     def _set_grant(self, name: str, grant: Grant | None) -> None:

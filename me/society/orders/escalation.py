@@ -11,7 +11,7 @@ from me.society.orders.means import Means
 from me.society.orders.order import ADVISORY, DECISION, EMERGENCY, LEVELS, URGENT, Order, Outcome, Rule
 from me.society.orders.records import BLIND, Status
 from me.society.orders.schedule import spell_moment
-from me.store.schemas import Finding
+from me.store.schemas import Finding, Inbox
 from me.text import ago, clip, counted, one_line
 
 SHOWN_TO_THE_MODEL, LONGEST_OUTPUT, LONGEST_REPORT = 8_000, 1_500, 3_000
@@ -28,6 +28,7 @@ class Run:
         self._order: Order = entry.order
         self._watch = entry.status.watch.model_copy(deep=True)
         self._now = now
+        self._unfiled: list[Finding] = []
 
     async def check(self, files: str, *, on_request: bool) -> None:
         """`files` is the fingerprint of those that it watches. On request, a standing failure counts as new."""
@@ -49,7 +50,7 @@ class Run:
         if before is not None and lasting is None:
             watch.consulted = []
             title = f"has recovered, {ago(self._now() - watch.since)} after {spell_moment(watch.since)}"
-            await self._tell(self._finding(1, title))
+            self._tell(self._finding(1, title))
         if before in (None, BLIND):
             watch.since = self._now()
         if not firing:
@@ -67,12 +68,12 @@ class Run:
         level = URGENT if any(rule.level >= URGENT for rule in self._order.rules) else ADVISORY
         if self._watch.standing != BLIND:
             self._watch.standing, self._watch.since = BLIND, self._now()
-            await self._tell(self._finding(level, "could not run its check", report=why))
+            self._tell(self._finding(level, "could not run its check", report=why))
         await self._save(level, f"could not run its check: {one_line(why, 300)}")
 
     async def carry_out_choice(self) -> None:
         task = self._watch.chosen
-        await self._change(lambda it: setattr(it.watch, "chosen", ""))
+        await self._write(lambda it: setattr(it.watch, "chosen", ""))
         finding = self._finding(ADVISORY, f"took up the choice: {one_line(task, 100)}")
         await self._save(finding.level, finding.title)
         await self._consult(finding, self._watch.evidence, task, acts=self._order.authority == "act")
@@ -81,13 +82,12 @@ class Run:
         order, watch, rule = self._order, self._watch, self._order.rules[number]
         finding = self._finding(rule.level, _title(rule, outcome), output=clip(outcome.text, LONGEST_OUTPUT))
         if rule.level == EMERGENCY:
-            await self._save(rule.level, finding.title)
             await self._emergency(finding)
             return
         if rule.level == DECISION:
             finding.waits, finding.options = "decision", [one_line(it, 200) for it in order.options(rule)]
             watch.evidence = clip(outcome.text, SHOWN_TO_THE_MODEL)
-        await self._tell(finding)
+        self._tell(finding)
         await self._save(rule.level, finding.title, awaits=number if rule.level == DECISION else None)
         if again or rule.changed or number not in watch.consulted:
             await self._look_into(number, finding, outcome)
@@ -112,15 +112,16 @@ class Run:
 
     async def _consult(self, finding: Finding, output: str, task: str | None, *, acts: bool) -> None:
         if not (allowance := self._allowance()):
-            await self._report(finding, "The model was not called: the order's budget for today is spent.")
+            self._note(finding, "The model was not called: the order's budget for today is spent.")
+            await self._write()
             return
         began, (steps, cost) = self._now(), allowance
 
         def book(status: Status, steps: int, cost: float) -> None:
             status.spent, status.watch.consulted = status.spent.on(began).plus(steps, cost), self._watch.consulted
 
-        await self._change(lambda it: book(it, steps, cost))  # all of it, in case no end is ever recorded
-        await self._report(finding, "An agent began on it, and has not finished.")
+        self._note(finding, "An agent began on it, and has not finished.")
+        await self._write(lambda it: book(it, steps, cost))  # all of it, in case no end is ever recorded
         try:
             record = await self._means.consult(self._name, self._order, finding.title, output, task, allowance, acts)
         except Problem as problem:
@@ -130,11 +131,8 @@ class Run:
             price = f", ${record.cost:.2f}" * (record.cost >= 0.005)
             how = f"{self._book.agent.name}/{record.name}, {record.state} after {counted(record.steps, 'step')}{price}"
             report = f"{clip(record.answer, LONGEST_REPORT)}\n({how})"
-        await asyncio.shield(
-            asyncio.gather(
-                self._change(lambda it: book(it, used[0] - steps, used[1] - cost)), self._report(finding, report)
-            )
-        )
+        self._note(finding, report)
+        await self._write(lambda it: book(it, used[0] - steps, used[1] - cost))
         self._emit(Notice("orders", f"{self._name}: {one_line(report, 300)}"))
 
     async def _emergency(self, finding: Finding) -> None:
@@ -147,10 +145,8 @@ class Run:
             how = f"FAILED with exit {ended.status}" if ended.status else "ran"
             return f"Its procedure {how}: {one_line(order.procedure or '', 200)}\n{clip(ended.text, LONGEST_OUTPUT)}"
 
-        try:
-            await self._report(finding, "Its procedure was started, and did not get to its end.")
-        except (Problem, OSError) as error:  # a full disk may be the very emergency
-            self._emit(Notice("orders", describe(error), "warning"))
+        self._note(finding, "Its procedure was started, and did not get to its end.")
+        await self._save(finding.level, finding.title)
         procedure = asyncio.create_task(proceed())
         try:
             await asyncio.shield(procedure)
@@ -159,7 +155,8 @@ class Run:
                 finding.report = procedure.result().strip()
             procedure.cancel()
             await asyncio.wait([procedure])
-            await self._tell(finding)
+            self._tell(finding)
+            await self._write()
 
     def _allowance(self) -> tuple[int, float] | None:
         return self._book.status(self._name).spent.on(self._now()).allowance(self._order.budget)
@@ -175,33 +172,48 @@ class Run:
             digest=self._digest,
         )
 
-    async def _tell(self, finding: Finding) -> None:
+    def _tell(self, finding: Finding) -> None:
         level, first = finding.level, finding.report.partition("\n")[0]
         text = f"{self._name} {finding.title} ({LEVELS[level]}). {one_line(first, 300)}".strip()
         if level >= DECISION:
             self._emit(Notice("orders", text, "attention" if level >= URGENT else "warning", finding.output))
         else:
             self._emit(Notice("orders", text, evidence=finding.output))
-        await asyncio.to_thread(self._book.agent.inbox.update, lambda it: it.file(finding))
+        self._unfiled.append(finding)
 
-    async def _report(self, finding: Finding, report: str) -> None:
+    def _note(self, finding: Finding, report: str) -> None:
         finding.report = report
-        await asyncio.to_thread(self._book.agent.inbox.update, lambda it: it.file(finding))
+        self._unfiled.append(finding)
 
     async def _save(self, level: int, summary: str, *, awaits: int | None = None) -> None:
         def save(status: Status) -> None:
-            if status.announced != self._digest:  # its rules are others by now
-                return
-            # The operator may have decided meanwhile.
-            theirs, status.watch, status.summary = status.watch, self._watch.model_copy(deep=True), summary
-            status.watch.awaits = theirs.awaits if awaits is None else awaits
-            status.watch.chosen = theirs.chosen
+            if status.announced == self._digest:  # else its rules are others by now
+                theirs, status.watch, status.summary = status.watch, self._watch.model_copy(deep=True), summary
+                # The operator may have decided meanwhile.
+                status.watch.awaits, status.watch.chosen = theirs.awaits if awaits is None else awaits, theirs.chosen
 
-        await self._change(save)
+        await self._write(save)
         await asyncio.to_thread(self._book.log, self._name, self._now(), level, summary)
 
-    async def _change(self, change: Callable[[Status], object]) -> None:
-        await asyncio.to_thread(self._book.change, self._name, change)
+    async def _write(self, change: Callable[[Status], object] | None = None) -> None:
+        """The findings so far and this change. Cancelling the run does not part them."""
+        findings, self._unfiled = self._unfiled, []
+
+        def file(inbox: Inbox) -> None:
+            for finding in findings:
+                inbox.file(finding)
+
+        def write() -> None:
+            if findings:
+                self._book.agent.inbox.update(file)
+            if change:
+                self._book.change(self._name, change)
+
+        writing = asyncio.create_task(asyncio.to_thread(write))
+        try:
+            await asyncio.shield(writing)
+        finally:
+            await asyncio.wait([writing])
 
 
 def _title(rule: Rule, outcome: Outcome) -> str:
