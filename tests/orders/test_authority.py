@@ -39,9 +39,9 @@ def test_the_agent_proposes_and_only_the_operator_grants(play, me, order, states
 
 def test_an_edit_or_a_copy_needs_a_new_grant(me, order, states, briefed, agent_folder):
     order("watch", **ORDER)
-    shutil.copytree(agent_folder, agent_folder.with_name("copy"))
-    assert states("--agent", "copy") == {"watch": "needs a grant"}
-    assert [it["kind"] for it in briefed("--agent", "copy")] == ["grant"]
+    shutil.copytree(agent_folder, agent_folder.with_name("twin"))
+    assert states("--agent", "twin") == {"watch": "needs a grant"}
+    assert [it["kind"] for it in briefed("--agent", "twin")] == ["grant"]
     file = agent_folder / "orders/watch.json"
     file.write_text("\ufeff" + file.read_text().replace("5m", "6m"))
     assert states() == {"watch": "needs a grant"} and "was edited" in briefed()[0]["title"]
