@@ -43,7 +43,7 @@ def engine(state: DaemonsChanged) -> str:
 
 
 class Daemons(Section):
-    rank = 60
+    rank, keeps = 60, 10
 
     def __init__(self) -> None:
         self._state = DaemonsChanged()
