@@ -63,4 +63,4 @@ class BodyControls(Controls):
         else:
             self.ask_text(Edit(question, intent))
         if not self._app.sidebar.display and text:
-            self._app.notify("Saved. f6 shows it.", timeout=2)
+            self._app.notify(self._app.keyboard.keys.fill("Saved. {sidebar} shows it."), timeout=2)

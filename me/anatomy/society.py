@@ -61,6 +61,8 @@ def join(core: Core, elders: Sequence[Core]) -> None:
     core.layers.file = parent.layers.file
     core.approvals.answer_to(parent.approvals, "/".join(core.options.lineage))
     wardens = [_among(it.body, Warden) for it in elders]
+    for warden in wardens:
+        warden.also_watch(core.panes)
     parents = [children_of(it).parent for it in elders]
     core.boundary.insert(0, Heritage(core.somatic, parents, wardens, apart=core.options.apart))
 

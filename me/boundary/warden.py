@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 from me.boundary.confinement import Confinement
 from me.boundary.tightening import RULES, loosening
@@ -31,14 +32,14 @@ class Warden(Faculty):
         emit: Emit,
     ) -> None:
         self._documents: dict[Path, Document[Any]] = {}
-        self._panes = panes
+        self._panes = WeakSet([panes])
         self._confinement = confinement
         self._caught = caught
         self._emit = emit
         self._trusted: dict[Path, bytes] | None = None
         """What the files held, for as long as the agent has had something running."""
         self._lock = threading.RLock()
-        self._acting = False
+        self._acting = 0
         self._news: list[str] = []
         self._taken_back: list[tuple[Path, str]] = []
         for document in documents:
@@ -49,6 +50,10 @@ class Warden(Faculty):
         """A file with no rules for tightening is the operator's alone."""
         self._documents[document.path] = document
         document.guard = partial(self._around_update, document.path)
+
+    def also_watch(self, panes: Panes) -> None:
+        """A child's commands can reach these files too."""
+        self._panes.add(panes)
 
     def vouches_for(self, path: Path) -> bool:
         trusted = self._trusted
@@ -66,11 +71,11 @@ class Warden(Faculty):
         async def perform() -> Result:
             if self._trusted is None:
                 self._trusted = {path: _read(path) for path in self._documents}
-            self._acting = True
+            self._acting += 1
             try:
                 return await action.perform()
             finally:
-                self._acting = False
+                self._acting -= 1
                 await asyncio.shield(self._inspect(repr(action.effect)))
 
         return Action(action.effect, perform)
@@ -86,7 +91,7 @@ class Warden(Faculty):
         """Only a command that names the file is surely what changed it."""
         if self._trusted is None:
             return
-        running = self._acting or bool(self._panes.open_loops())
+        running = self._acting or any(panes.open_loops() for panes in self._panes)
         for path in [path for path, data in self._trusted.items() if _read(path) != data]:
             await asyncio.to_thread(self._take_back, path)
         while self._taken_back:
@@ -109,7 +114,10 @@ class Warden(Faculty):
                 what = "everything"
             if what:
                 write_atomically(path.with_name(f"{path.name}.refused"), after)
-                write_atomically(path, trusted[path] or b"{}")
+                if trusted[path] or path.suffix == ".json":
+                    write_atomically(path, trusted[path] or b"{}")
+                else:
+                    path.unlink(missing_ok=True)
                 self._taken_back.append((path, what))
             trusted[path] = _read(path)
 

@@ -15,8 +15,10 @@ FURTHEST_RIGHT = 500
 def plain(raw: bytes) -> str:
     """Tabs and long lines stay as they were written, which they would not on a screen."""
     text = NO_TRACE.sub("", FULL_SCREEN.sub("", raw.decode(errors="replace"))).replace("\r\n", "\n")
-    if "\r" in text or "\b" in text or "\x1b" in text:
+    if "\x1b" in text:
         text = _overwrite(text)
+    elif "\r" in text or "\b" in text:  # neither leaves its line
+        text = "\n".join(_overwrite(it) if "\r" in it or "\b" in it else it.rstrip(" ") for it in text.split("\n"))
     return text.rstrip().lstrip("\n")
 
 

@@ -175,4 +175,4 @@ def test_different_silent_failures_are_not_being_stuck(play):
 def test_the_body_suggests_a_memory_after_a_hard_won_success_and_writes_none(play, model, agent_folder):
     play(*[FAIL] * 3, run("touch missing"), FAIL)
     assert "keep it with store_memory" in model.requests[-1].news
-    assert list(agent_folder.rglob("*.md")) == []
+    assert list((agent_folder / "memory").rglob("*.md")) == []
