@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from pygments.lexer import Lexer
 from pygments.lexers import TextLexer, get_lexer_by_name
-from pygments.token import Token, _TokenType
+from pygments.token import Token, _TokenType, is_token_subtype
 from pygments.util import ClassNotFound
 from rich.cells import cell_len, chop_cells
 from rich.segment import Segment
@@ -76,12 +76,13 @@ def _cuts(text: str, width: int) -> Iterator[int]:
 @lru_cache(maxsize=32)
 def _lexer(language: str) -> Lexer:
     try:
-        return get_lexer_by_name(language or "text", stripnl=False)
+        lexer: Lexer = get_lexer_by_name(language or "text", stripnl=False)
     except ClassNotFound:
-        return TextLexer(stripnl=False)
+        lexer = TextLexer(stripnl=False)
+    return lexer
 
 
 @lru_cache(maxsize=256)
 def _style(kind: _TokenType, colours: Palette) -> Style:
-    ink = next((name for family, name in INKS.items() if kind in family), "text")
+    ink = next((name for family, name in INKS.items() if is_token_subtype(kind, family)), "text")
     return Style(color=getattr(colours, ink), bgcolor=colours.surface)
