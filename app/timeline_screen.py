@@ -25,7 +25,7 @@ from me.widgets.step_list import StepList
 
 Wish = tuple[Literal["restore", "fork"], int]
 NAMES = list(VIEWS)
-SAVED_WITHIN = 0.2
+SAVED_WITHIN = 0.3
 """Seconds from a step's end until its records are on disk."""
 KEYS = (
     ("↑↓", "step"),
@@ -172,7 +172,7 @@ class TimelineScreen(Dialog[Wish]):
             passages = [Passage(str(problem), "error")]
         if other == step:
             passages = [Passage("Move to another step to compare it with this one. c ends that.", "warning")]
-        self._pager.put(passages, at_end=name == "sent" and not other)
+        self._pager.put(passages, at_end=name in ("sent", "screen") and not other)
         self._tabs.put(self._heading(step, other))
 
     def _heading(self, step: int, other: int | None) -> Text:

@@ -17,7 +17,7 @@ import psutil
 from benchmarks.figures import HEADING, Figure, hardware, p95
 from benchmarks.rig import PLACEHOLDER, TASK, Rig, Setup, cpu_seconds, fresh_rig, time_until, watch
 from me.boundary.checkpoints import open_checkpoints
-from me.history.chronicle import Chronicle
+from me.history.chronicle import Chronicle, Ended
 from me.history.views import VIEWS
 from me.kernel.events import StepEnded
 from me.store.files import append_line, read_lines
@@ -33,7 +33,7 @@ COMMAND = "ls --color=always -l /usr/bin | head -n {}; date +%N >> log"
 def timeline(setup: Setup) -> Iterator[Figure]:
     with fresh_rig(setup) as rig:
         with patch.dict(os.environ, rig.env, clear=True):
-            yield asyncio.run(_record(rig))
+            yield from asyncio.run(_record(rig))
         _multiply(rig)
         with rig.start_cockpit() as person:
             person.see(PLACEHOLDER)
@@ -49,20 +49,33 @@ def timeline(setup: Setup) -> Iterator[Figure]:
             yield Figure(f"`me {' '.join(arguments)}`", (time.monotonic() - start) * 1e3)
 
 
-async def _record(rig: Rig) -> Figure:
+async def _record(rig: Rig) -> list[Figure]:
     """Real steps, of which one is the pattern for the rest."""
-    spent, follow = [], Chronicle.follow
+    places = {
+        "follow": "on the event loop",
+        "_expose": "reading the screen, on a thread",
+        "_write": "masking and saving, on a thread",
+    }
+    spent: dict[str, list[float]] = {name: [] for name in places}
 
-    def timed(chronicle: Chronicle, event) -> None:
-        start = time.thread_time()
-        follow(chronicle, event)
-        spent.extend([(time.thread_time() - start) * 1e3] * isinstance(event, StepEnded))
+    def timed(name: str):
+        method = getattr(Chronicle, name)
+
+        def measure(chronicle: Chronicle, given) -> None:
+            start = time.thread_time()
+            method(chronicle, given)
+            spent[name] += [(time.thread_time() - start) * 1e3] * isinstance(given, StepEnded | Ended)
+
+        return measure
 
     rig.model.will(*(run(COMMAND.format(n)) for n in range(20, 40)))
-    with patch.object(Chronicle, "follow", timed):
+    with patch.multiple(Chronicle, **{name: timed(name) for name in places}):
         async with attended(rig.project) as watched:
             await watched.do(TASK)
-    return Figure("Recording a step, on the event loop", statistics.median(spent), "ms", 1, "median CPU time")
+    return [
+        Figure(f"Recording a step: {place}", statistics.median(spent[name]), note="median CPU time")
+        for name, place in places.items()
+    ]
 
 
 def _multiply(rig: Rig) -> None:

@@ -1,9 +1,10 @@
 """Scrolls through passages of text. Only those in view are wrapped, so their number costs nothing."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING
 
+from rich._wrap import divide_line
 from rich.cells import cell_len, chop_cells
 from rich.segment import Segment
 from rich.style import Style
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from me.history.views import Passage, View
 
 WHEEL_ROWS = 3
+LONGEST_PROSE = 2_000
+"""A longer line is cut at the edge, which is quicker than between words."""
 Row = tuple[str, str] | list[Run]
 """Text with its style, or a row of a terminal."""
 
@@ -57,18 +60,22 @@ class Pager(Widget):
         self.scroll_lines(-WHEEL_ROWS)
 
     def render_line(self, y: int) -> Strip:
-        row, width = self._shown[y] if y < len(self._shown) else ("", ""), self.size.width
+        row, width = self._shown[y] if y < len(self._shown) else ("", ""), self.size.width - 1
         if isinstance(row, list):
-            return strip_of([run._replace(text=visible(run.text)) for run in row], width)
-        style = self.rich_style + Style.parse(row[1])
-        return Strip([Segment(row[0], style)]).adjust_cell_length(width, style)
+            strip = strip_of([run._replace(text=visible(run.text)) for run in row], width)
+        else:
+            style = self.rich_style + Style.parse(row[1])
+            strip = Strip([Segment(row[0], style)]).adjust_cell_length(width, style)
+        more_below = y == self.size.height - 1 < len(self._shown) - 1
+        sign = "↑" if y == 0 and self._top != (0, 0) else "↓" if more_below else " "
+        return Strip([*strip, Segment(sign, self.rich_style + Style(color=palette().accent))])
 
     def _settle(self, rows: int) -> None:
         self._move(rows)
         height = self.size.height
         if spare := height - len(list(islice(self._from_top(), height))):
             self._move(-spare)
-        self._shown = list(islice(self._from_top(), height))
+        self._shown = list(islice(self._from_top(), height + 1))
         self.refresh()
 
     def _move(self, rows: int) -> None:
@@ -90,7 +97,7 @@ class Pager(Widget):
         if index not in self._wrapped:
             passage = self._view[index]
             gap: list[Row] = [("", "")] * bool(index and passage.tone == "heading")
-            self._wrapped[index] = gap + _wrap(passage, max(self.size.width, 10))
+            self._wrapped[index] = gap + _wrap(passage, max(self.size.width - 1, 10))
         return self._wrapped[index]
 
 
@@ -110,8 +117,15 @@ def _wrap(passage: "Passage", width: int) -> list[Row]:
     return [
         (piece, signs.get(line[:1], style) if is_diff else style)
         for line in lines[2 if is_diff and lines[0].startswith("--- ") else 0 :]
-        for piece in chop_cells(line, width) or [""]
+        for piece in _pieces(line, width)
     ]
+
+
+def _pieces(line: str, width: int) -> list[str]:
+    if len(line) > LONGEST_PROSE:
+        return chop_cells(line, width)
+    breaks = divide_line(line, width) if cell_len(line) > width else []
+    return [line[start:end] for start, end in pairwise([0, *breaks, len(line)])]
 
 
 def _fold(runs: list[Run], width: int) -> list[list[Run]]:

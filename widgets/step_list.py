@@ -74,7 +74,9 @@ class StepList(Widget):
             (f"› {it.request}", colours.operator) if it.request else (it.gist, colours.text),
         ]
         segments = [Segment(visible(text), plain + Style(color=colour)) for text, colour in parts]
-        strip = Strip(segments).adjust_cell_length(width, plain)
+        if (strip := Strip(segments)).cell_length > width:
+            strip = Strip([*strip.crop(0, width - 1), Segment("…", segments[-1].style)])
+        strip = strip.adjust_cell_length(width, plain)
         return pointed_at(strip) if index == self._cursor else strip
 
     def _index_of(self, step: int) -> int:

@@ -35,9 +35,9 @@ class TimelineControls(Controls):
     def ready(self) -> None:
         """A conversation that was left and taken up again is retold without the steps of those in between."""
         if self._app.loaded_agent.past:
-            self._aside(self._retell())
+            self._retell()
 
-    async def _retell(self) -> None:
+    def _retell(self) -> None:
         from me.assembly import STEPS_RETOLD
         from me.history.conversations import talks_of
         from me.kernel.events import Event

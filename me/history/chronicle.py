@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from me.cortex.conversation import conversation_files
 from me.errors import Problem, describe
 from me.history.past import MOMENT
 from me.history.screens import Camera, Negative, Picture
-from me.kernel.actions import Action, Call, ReadsFile
+from me.kernel.actions import Action, Call, ReadsFile, Result
 from me.kernel.events import Emit, Event, Notice, PanesChanged, StepEnded
 from me.kernel.faculty import Faculty, Progress
 from me.limbs.pane import Pane
@@ -22,8 +22,8 @@ from me.store.agent import AgentDirectory
 from me.store.document import Schema
 from me.store.files import encode_json
 
-DELAY = 0.02
-"""By then the next request is on its way, and the loop has nothing to do."""
+LOOK_AFTER, SAVE_AFTER = 0.02, 0.15
+"""Seconds. By then the next request is on its way, and the loop has nothing to do."""
 Ask = Callable[..., Awaitable[Any]]
 
 
@@ -48,7 +48,8 @@ class Chronicle(Faculty):
         self._marking: asyncio.Task[None] | None = None
         self._mark = 0
         self._began = time.time()
-        self._waiting: list[Ended] = []
+        self._unexposed: list[Ended] = []
+        self._unsaved: list[Ended] = []
         self._exposed: Future[None] | None = None
         self._pictures: dict[str, tuple[Negative, Picture]] = {}
         self._warned = False
@@ -73,21 +74,26 @@ class Chronicle(Faculty):
 
     async def before_step(self, progress: Progress) -> None:
         self._sent, self._began = None, time.time()
-        if progress.step == progress.first_step and not self._marking:
+        if progress.step == progress.first_step and not self._marking and not self._checkpoints.unavailable:
             self._marking = asyncio.create_task(self._take_mark())
 
     async def before_tool(self, call: Call, action: Action) -> Action:
         """What the last step left must be on record before this one changes it."""
-        if not isinstance(action.effect, ReadsFile):
-            self._hand_over()
+        if isinstance(action.effect, ReadsFile):
+            return action
+
+        async def perform() -> Result:
             if self._exposed and not self._exposed.done():
                 await asyncio.shield(asyncio.wrap_future(self._exposed))
             if self._marking:
                 await asyncio.shield(self._marking)
-        return action
+            return await action.perform()
+
+        self._look()
+        return replace(action, perform=perform)
 
     async def after_run(self) -> None:
-        self._hand_over()
+        self._save()
 
     def follow(self, event: Event) -> None:
         if isinstance(event, PanesChanged):
@@ -99,15 +105,20 @@ class Chronicle(Faculty):
             documents: dict[str, Schema] = {
                 it.path.name: it.value for it in (self._agent.working_set, self._agent.focus)
             }
-            if not self._waiting:
-                asyncio.get_running_loop().call_later(DELAY, self._hand_over)
-            self._waiting.append(Ended(event.step, moment, documents, list(panes)))
+            ended, loop = Ended(event.step, moment, documents, list(panes)), asyncio.get_running_loop()
+            for waiting, delay, then in (
+                (self._unexposed, LOOK_AFTER, self._look),
+                (self._unsaved, SAVE_AFTER, self._save),
+            ):
+                if not waiting:
+                    loop.call_later(delay, then)
+                waiting.append(ended)
 
     async def live(self) -> None:
         try:
             await asyncio.Future()
         finally:
-            self._hand_over()
+            self._save()
             await asyncio.to_thread(self._writer.shutdown)
 
     async def _take_mark(self) -> None:
@@ -116,10 +127,19 @@ class Chronicle(Faculty):
             self._mark = await asyncio.to_thread(self._checkpoints.mark)
         self._marking = None
 
-    def _hand_over(self) -> None:
-        loop, (steps, self._waiting) = asyncio.get_running_loop(), (self._waiting, [])
+    def _look(self) -> None:
+        steps, self._unexposed = self._unexposed, []
+        self._exposed = self._hand_over(self._expose, steps) or self._exposed
 
-        def attempt(work: Callable[[Ended], None]) -> None:
+    def _save(self) -> None:
+        self._look()
+        steps, self._unsaved = self._unsaved, []
+        self._hand_over(self._write, steps)
+
+    def _hand_over(self, work: Callable[[Ended], None], steps: list[Ended]) -> Future[None] | None:
+        loop = asyncio.get_running_loop()
+
+        def attempt() -> None:
             try:
                 for ended in steps:
                     work(ended)
@@ -129,10 +149,9 @@ class Chronicle(Faculty):
                     warning = Notice("store", f"The timeline is not saved: {describe(error)}", "warning")
                     loop.call_soon_threadsafe(self._emit, warning)
 
-        if steps:
-            with suppress(RuntimeError):  # closed
-                self._exposed = self._writer.submit(attempt, self._expose)
-                self._writer.submit(attempt, self._write)
+        with suppress(RuntimeError):  # closed
+            return self._writer.submit(attempt) if steps else None
+        return None
 
     def _expose(self, ended: Ended) -> None:
         ended.negatives = [self._camera.expose(pane) for pane in ended.panes]

@@ -12,6 +12,7 @@ from me.boundary.losses import some_of
 from me.errors import Problem
 from me.history.inheritance import inherit
 from me.history.past import Past
+from me.kernel.events import Notice, to_json
 from me.options import Options
 from me.store.agent import AgentDirectory
 from me.store.files import folder_lock, private_folder
@@ -62,6 +63,7 @@ def fork(home: Home, past: Past, step: int, name: str, folder: Path | None, laun
         heir.identity.update(lambda it: setattr(it, "forked_from", origin))
         made = Fork(name, step, workspace, bool(folder), missing)
         heir.inbox.update(lambda it: it.news.append(_word_for_the_model(past, made)))
+        heir.steps.add_event(step, to_json(Notice("timeline", made.spell())))
         heir.path.rename(agents / name)
         undo.pop_all()
     return made

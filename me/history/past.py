@@ -105,14 +105,14 @@ class Past:
         return self.requests.rebuild(self.pointer(step))
 
     def screens(self, step: int) -> "list[Picture]":
-        """The pane that the agent used last comes first."""
+        """The pane that the agent used last comes last."""
         from me.history.screens import Picture
 
         pictures, active = [], self.moment(step).get("pane")
         for path in sorted(self.steps.folder(step).glob("screen-*.json")):
             with suppress(LookupError, TypeError, ValueError):
                 pictures.append(Picture.from_json(self.steps.read(step, path.name)))
-        return sorted(pictures, key=lambda it: it.pane != active)
+        return sorted(pictures, key=lambda it: it.pane == active)
 
     def diffs(self, first: int, last: int) -> "list[FileDiff]":
         self.require_checkpoints(first)

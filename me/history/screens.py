@@ -1,6 +1,7 @@
 """The agent's panes as a step left them: in colour, with secrets masked, and with nothing that the operator typed."""
 
 import difflib
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -18,8 +19,8 @@ from me.limbs.shell import Job
 
 Rows = list[list[Run]]
 MOST_ROWS, MOST_RUNS = 200, 4_000
-ROWS_ABOVE = 60
-"""A secret may begin in the scrollback, as a private key does."""
+MOST_ABOVE = 100
+LONG_TOKEN = re.compile(r"\s*\S{16,}")
 HELD = "The operator held this pane, so its screen was not recorded."
 TYPED_IN = "The operator has typed in this pane, so only the output of the agent's own commands is recorded."
 
@@ -109,16 +110,30 @@ class Camera:
 def _read(name: str, screen: Screen) -> Negative:
     columns, height = screen.size
     top = max(height - MOST_ROWS, 0) if screen.cursor[1] >= MOST_ROWS else 0
-    numbers = range(max(top - ROWS_ABOVE, -screen.history), min(top + MOST_ROWS, height))
-    rows = [_trimmed(screen.runs(n)) if n >= top else [Run(screen.text(n), Look())] for n in numbers]
+    first = _start_of_context(screen, top)
+    above = [[Run(screen.text(n), Look())] for n in range(first, top)]
+    picture = Picture(
+        name, columns, above + [_trimmed(screen.runs(n)) for n in range(top, min(top + MOST_ROWS, height))]
+    )
+    while picture.rows and not picture.rows[-1]:
+        picture.rows.pop()
+    texts = picture.lines
     if screen.modes.alternate_screen:
-        texts = [screen.text(n) for n in numbers]
         joins = [_cuts_a_long_word(texts, n, columns) for n in range(len(texts))]
     else:
-        joins = [screen.wraps(n) for n in numbers]
-    while rows and not rows[-1]:
-        rows.pop()
-    return Negative(Picture(name, columns, rows), joins, top - numbers.start)
+        joins = [cell_len(text) > columns // 2 and screen.wraps(first + n) for n, text in enumerate(texts)]
+    return Negative(picture, joins, top - first)
+
+
+def _start_of_context(screen: Screen, top: int) -> int:
+    """A secret may begin above the first row: in a line that wraps, or in rows without blanks, as a key does."""
+    first, limit = top, max(top - MOST_ABOVE, -screen.history)
+    while first > limit:
+        first -= 1
+        is_token = LONG_TOKEN.fullmatch(screen.text(first)) or first == top - 1
+        if not (is_token or screen.wraps(first) or (first > limit and screen.wraps(first - 1))):
+            break
+    return first
 
 
 def _trimmed(runs: list[Run]) -> list[Run]:

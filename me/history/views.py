@@ -130,7 +130,7 @@ def gauges(past: Past, step: int) -> View:
     if not (state := past.state(step)):
         return [Passage("This step has not ended, so its gauges were not recorded.", "muted")]
     signals = state.get("somatic", {}).get("signals", {})
-    bars = [Passage(f"{name:12}{it:.2f} {'█' * round(it * BAR):░<{BAR}}", "gauge") for name, it in signals.items()]
+    bars = [Passage(f"{name:12}{it:.2f} {'━' * round(it * BAR):·<{BAR}}", "gauge") for name, it in signals.items()]
     return [*bars, *(Passage(f"{name:12}{value}") for name, value in _standing(state).items() if value)]
 
 

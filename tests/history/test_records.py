@@ -1,8 +1,10 @@
+import base64
 import json
 import random
 
 import pytest
 
+from me.boundary.secrets import Masker
 from me.history.screens import HELD, TYPED_IN, Camera, _read
 from me.kernel.intents import HandBack, OpenPane, TakeOver
 from me.limbs.screen.engines import open_screen
@@ -35,8 +37,9 @@ def test_each_step_gives_the_very_request_across_compaction_surgery_and_new(me, 
     assert [it["request"] for it in listed if it["request"]] == ["First.", "Refused.", "Again.", "A new one."]
     assert max(path.stat().st_size for path in agent_folder.glob("steps/*/moment.json")) < 600
 
-    for path in [*agent_folder.glob("steps/*/moment.json"), *agent_folder.glob("steps/*/screen-*")]:
-        path.unlink()  # as the first release left them
+    for path in agent_folder.glob("steps/*/*.json"):
+        if path.name != "state.json":
+            path.unlink()  # as the first release left them
     for step in (1, 2, len(listed)):
         rebuilt = data(me, step, "--sent")
         assert rebuilt == {key: received[step - 1][key] for key in ("model", "system", "tools", "messages")}
@@ -44,6 +47,8 @@ def test_each_step_gives_the_very_request_across_compaction_surgery_and_new(me, 
     assert all(it in old for it in ("$ echo two", "No screen was recorded", "confidence"))
     refused = next(it["step"] for it in listed if it["request"] == "Refused.")
     assert "new in this step\nRefused." in me("steps", str(refused), "--sent").output
+    assert me("fork", "1", "--name", "old").exit_code == 0
+    assert (agent_folder.with_name("old") / "conversations/0001.jsonl").read_text().count('"assistant"') == 1
 
 
 def test_screens_keep_colours_and_no_secret_and_steps_compare_and_replay(me, play, workspace, agent_folder):
@@ -111,3 +116,13 @@ def test_a_secret_is_masked_wherever_it_wraps_or_scrolls_off(engine):
         picture = camera.develop(_read("main", screen))
         assert not any(sign.isdigit() for sign in "".join(picture.lines))
         assert picture.rows[-1] == [("end", (1, None, 0))]
+
+
+def test_a_private_key_is_masked_when_its_first_line_has_scrolled_off():
+    body = [base64.b64encode(random.Random(n).randbytes(48)).decode() for n in range(20)]
+    kind = "RSA PRIVATE KEY"
+    screen = open_screen(40, 8)
+    screen.feed("\r\n".join(["$ cat key", f"-----BEGIN {kind}-----", *body, f"-----END {kind}-----", "$"]).encode())
+    shown = "".join(Camera([], Masker().mask, "auto").develop(_read("main", screen)).lines)
+    assert "[secret:" in shown
+    assert body[-1][:12] not in shown

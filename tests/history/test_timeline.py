@@ -1,8 +1,12 @@
 import json
 
+from textual.app import App
+
 from me.app.controls.run import RunControls
+from me.history.views import Passage
 from me.kernel.intents import Say
 from me.store.agent import AgentDirectory
+from me.widgets.pager import Pager
 from tests.support.agents import attended
 from tests.support.cockpit import seated
 from tests.support.model import call, run
@@ -59,7 +63,7 @@ async def test_steps_are_seen_compared_restored_and_forked(workspace, model, age
     assert (options.workspace / "a.txt").read_text() == "one\ntwo\n"
     assert json.loads((agent_folder.with_name("project-at-4") / "config.json").read_text())["max_cost"] == 3
     async with seated(workspace, SMALL, options=options) as seat:
-        await seat.see("Add a line.")
+        await seat.see("Forked project-at-4 from step 4")
         assert "Added." not in seat.text
         model.will("Forked.")
         await seat.press("f10")
@@ -92,8 +96,35 @@ async def test_an_older_conversation_is_taken_up_and_a_held_agent_is_not(me, wor
         await seat.wait_for(lambda: "About apples." in seat.text and "About pears." not in seat.text)
         model.will("More apples.")
         await do(seat, "And?", "More apples.")
-    said = model.requests[-1].everything
+        taken_up = model.requests[-1]
+        model.will("Afresh.")
+        await seat.say("/new")
+        await do(seat, "Figs?", "Afresh.")
+    said = taken_up.everything
     assert ("About apples." in said, "About pears." in said, "come back to this" in said) == (True, False, True)
     assert all(path.read_bytes() == data for path, data in before.items())
     sent = me("steps", "3", "--sent", "--json")
-    assert json.loads(sent.stdout) == model.requests[-1].body
+    assert json.loads(sent.stdout) == taken_up.body
+    assert json.loads(me("steps", "4", "--sent", "--json").stdout) == model.requests[-1].body
+
+
+async def test_the_pager_reaches_every_row_of_long_and_wide_text():
+    class Reader(App):
+        def compose(self):
+            yield pager
+
+    def rows():
+        return [pager.render_line(y).text[:-1].rstrip() for y in range(5)]
+
+    pager = Pager()
+    texts = ["word " * 30, "", "日本語" * 20, "x" * 2_100, "last"]
+    async with Reader().run_test(size=(21, 5)):
+        pager.put([Passage(text) for text in texts])
+        seen = rows()
+        while seen[-1] != "last":
+            assert pager.render_line(4).text.endswith("↓")
+            pager.scroll_lines(1)
+            seen.append(rows()[-1])
+        assert "".join(seen).replace(" ", "") == "".join(texts).replace(" ", "")
+        pager.scroll_lines(5 - len(seen))
+        assert rows() == seen[:5]
