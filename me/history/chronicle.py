@@ -162,5 +162,5 @@ class Chronicle(Faculty):
             name = negative.picture.pane
             if name not in self._pictures or self._pictures[name][0] is not negative:
                 self._pictures[name] = negative, self._camera.develop(negative)
-            files[f"screen-{name}.json"] = encode_json(vars(self._pictures[name][1])).decode()
+            files[f"screens/{name}.json"] = encode_json(vars(self._pictures[name][1])).decode()
         self._agent.steps.save(ended.step, files | {MOMENT: encode_json(ended.moment).decode()})

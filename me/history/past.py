@@ -109,9 +109,9 @@ class Past:
         from me.history.screens import Picture
 
         pictures, active = [], self.moment(step).get("pane")
-        for path in sorted(self.steps.folder(step).glob("screen-*.json")):
+        for path in sorted(self.steps.folder(step).glob("screens/*.json")):
             with suppress(LookupError, TypeError, ValueError):
-                pictures.append(Picture.from_json(self.steps.read(step, path.name)))
+                pictures.append(Picture.from_json(self.steps.read(step, f"screens/{path.name}")))
         return sorted(pictures, key=lambda it: it.pane == active)
 
     def diffs(self, first: int, last: int) -> "list[FileDiff]":

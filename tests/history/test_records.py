@@ -37,7 +37,7 @@ def test_each_step_gives_the_very_request_across_compaction_surgery_and_new(me, 
     assert [it["request"] for it in listed if it["request"]] == ["First.", "Refused.", "Again.", "A new one."]
     assert max(path.stat().st_size for path in agent_folder.glob("steps/*/moment.json")) < 600
 
-    for path in agent_folder.glob("steps/*/*.json"):
+    for path in list(agent_folder.glob("steps/**/*.json")):
         if path.name != "state.json":
             path.unlink()  # as the first release left them
     for step in (1, 2, len(listed)):
@@ -60,8 +60,8 @@ def test_screens_keep_colours_and_no_secret_and_steps_compare_and_replay(me, pla
     assert ["red", [1, None, 0]] in [run for row in screen["rows"] for run in row]
     assert "[secret:API_TOKEN]" in "".join(screen["lines"])
     assert "later" not in "".join(data(me, 3)["screens"][0]["lines"])
-    assert not any(SECRET[4:10] in path.read_text() for path in agent_folder.glob("steps/*/screen-*"))
-    assert (agent_folder / "steps/0003/screen-main.json").samefile(agent_folder / "steps/0001/screen-main.json")
+    assert not any(SECRET[4:10] in path.read_text() for path in agent_folder.glob("steps/*/screens/*"))
+    assert (agent_folder / "steps/0003/screens/main.json").samefile(agent_folder / "steps/0001/screens/main.json")
 
     assert [(it["path"], it["added"]) for it in data(me, 4, 2)["files"]] == [("a.txt", 3)]
     compared = me("steps", "2", "4").output
@@ -99,7 +99,7 @@ async def test_nothing_that_the_operator_types_is_on_a_recorded_screen(workspace
         watched.send(HandBack("main"))
         model.will(call("read_output"), run("echo agents"))
         await watched.do()
-    screens = [path.read_text() for path in sorted(agent_folder.glob("steps/*/screen-*"))]
+    screens = [path.read_text() for path in sorted(agent_folder.glob("steps/*/screens/*"))]
     assert [json.loads(it)["note"] for it in screens] == [HELD, TYPED_IN, TYPED_IN, TYPED_IN]
     assert not any("mine" in it or "own2" in it for it in screens)
     assert [row[0][0] for row in json.loads(screens[2])["rows"]] == ["$ echo agents", "agents"]
