@@ -1,0 +1,88 @@
+"""From a file to a source that is ready to keep. Nothing is written here, so a bad file changes nothing."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from me.errors import Problem
+from me.limbs.reading import require_file
+from me.memory.schemas import now
+from me.text import counted, one_line
+from me.toolkits.ontology import columns, dates
+from me.toolkits.ontology.profiles import ROUNDED
+from me.toolkits.ontology.sources import Heading, Row, Source, Wishes, headings, slug
+from me.toolkits.ontology.tables import Table, read_table
+from me.toolkits.ontology.words import is_placeholder
+
+SECRET_COLUMN = re.compile(r"(passw(or)?d|pwd|passphrase|secret|token|(api|private|access)key)(hash)?$")
+BETWEEN_CELLS, ROWS_MASKED_AT_ONCE = " \0 ", 1_000
+Censor = Callable[[str], str]
+
+
+def take_in(folder: Path, path: Path, name: str, wishes: Wishes, censor: Censor) -> tuple[Source, list[str]]:
+    """The source, whose rows have no numbers yet, and what the operator should know about it."""
+    require_file(path)
+    kept = headings(folder)
+    name = slug(name) if name else next((it for it in kept if kept[it].file == str(path)), "")
+    earlier = kept[name].wishes if name in kept else Wishes()
+    merged = earlier.model_copy(update=wishes.model_dump(exclude_defaults=True))
+    named = {columns.squashed(column) for column in [*earlier.mapping, *wishes.mapping]}
+
+    def known(column: str) -> bool:
+        return bool(columns.meaning_of(column) or (column and columns.squashed(column) in named))
+
+    try:
+        # The encoding and the order of dates are not carried over: a new export may have others.
+        table = read_table(path, known, wishes.encoding, merged.within)
+        _mask(table, censor)
+        present = set(map(columns.squashed, table.columns))
+        still = {column: role for column, role in earlier.mapping.items() if columns.squashed(column) in present}
+        merged.mapping = columns.chosen_roles(table.columns, still | wishes.mapping)
+        kind = merged.kind or (
+            kept[name].kind if name in kept else columns.guess_kind(path.stem, table, merged.mapping)
+        )
+        roles = columns.assign_roles(table, kind, merged.mapping)
+        orders = {it: wishes.dates or dates.order_of(it, _cells(table, it)) for it in roles if roles[it] == "date"}
+    except Problem as problem:
+        raise Problem(f"{path.name} was not ingested: {problem}") from None
+    heading = Heading(
+        file=str(path), ingested=now(), kind=kind, unit=table.unit, roles=roles, dates=orders, wishes=merged
+    )
+    rows = [Row(number=0, row=row, cells=cells) for row, cells in table.rows]
+    return Source(name, heading, rows), _notes(table, heading)
+
+
+def _cells(table: Table, column: str) -> list[tuple[str, str]]:
+    return [(f"{table.unit} {row}", cells[column]) for row, cells in table.rows if column in cells]
+
+
+def _mask(table: Table, censor: Censor) -> None:
+    """Many cells in one call, which is far quicker, but apart, so that no mask swallows a delimiter."""
+    secret = {column for column in table.columns if SECRET_COLUMN.search(columns.squashed(column))}
+    for start in range(0, len(table.rows), ROWS_MASKED_AT_ONCE):
+        places = [(cells, column) for _, cells in table.rows[start : start + ROWS_MASKED_AT_ONCE] for column in cells]
+        texts = [cells[column].encode(errors="replace").decode() for cells, column in places]
+        masked = censor(BETWEEN_CELLS.join(texts)).split(BETWEEN_CELLS)
+        for (cells, column), text in zip(
+            places, masked if len(masked) == len(texts) else map(censor, texts), strict=True
+        ):
+            cells[column] = "[secret:column]" if column in secret else text
+
+
+def _notes(table: Table, heading: Heading) -> list[str]:
+    notes = [one_line(", ".join(f"{column} → {role}" for column, role in heading.roles.items()), 1_000)]
+    if unused := [column for column in table.columns if column not in heading.roles]:
+        notes.append(f"Kept, but not compared: {one_line(', '.join(unused), 400)}")
+    for column, role in heading.roles.items():
+        cells = _cells(table, column)
+        if role == "date":
+            order, fault = heading.dates[column], "no date that can be read"
+            bad = [it for it in cells if dates.read_date(it[1], order) is None and not is_placeholder(it[1])]
+            notes += [f"{column} is read {order}."] * bool(order)
+        else:
+            bad, fault = [it for it in cells if ROUNDED.fullmatch(it[1])], "a number that a spreadsheet has rounded"
+        if bad:
+            place, text = bad[0]
+            example = f"{one_line(text, 40)!r} ({place})"
+            notes.append(f"Not compared: {column} has {fault} in {counted(len(bad), 'row')}, such as {example}.")
+    return notes + table.notes

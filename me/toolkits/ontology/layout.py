@@ -1,0 +1,33 @@
+"""Where the ontology's files are. The index is a cache of the others."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+VERSION = 1
+"""Of the index and the scoring: a change rebuilds every index."""
+
+
+class Layout:
+    def __init__(self, agent: Path) -> None:
+        self.agent = agent
+        self.folder = agent / "ontology"
+        self.sources = self.folder / "sources"
+        self.decisions = self.folder / "decisions.jsonl"
+        self.edges = self.folder / "edges.jsonl"
+        self.merges = self.folder / "merges.jsonl"
+        self.index = self.folder / "index.sqlite"
+
+    def stamp(self) -> str:
+        files = filter(Path.exists, [*sorted(self.sources.glob("*.jsonl")), self.decisions, self.edges])
+        return repr([VERSION, *((path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files)])
+
+    def connect(self) -> sqlite3.Connection:
+        return sqlite3.connect(f"{self.index.absolute().as_uri()}?mode=rw", uri=True, timeout=60)
+
+    def is_indexed(self) -> bool:
+        try:
+            with closing(self.connect()) as index:
+                return bool(index.execute("SELECT stamp FROM state").fetchone() == (self.stamp(),))
+        except (sqlite3.DatabaseError, FileNotFoundError):
+            return False
