@@ -166,7 +166,7 @@ class OntologyScreen(Dialog[None]):
             links = [Row(wording.spell_link(link), link["id"]) for link in entity["links"]]
             return [Row(wording.spell_brief(entity), entity["id"]), *merges, *links]
 
-        self._say("")
+        self._say("The entity, its merges and its links.")
         self._list_rows(await self._ontology.ask(rows))
 
     def _list_rows(self, rows: list[Row]) -> None:
@@ -181,7 +181,9 @@ class OntologyScreen(Dialog[None]):
         elif row.pair:
             self._detail.update(_side_by_side(row.pair))
         else:
-            self._detail.update(_portrait(await self._ontology.ask(lambda graph: graph.entity(row.entity))))
+            entity = await self._ontology.ask(lambda graph: graph.entity(row.entity))
+            links_are_listed = self._page == "entity" and row is self._rows[0] and not entity["more_links"]
+            self._detail.update(_portrait(entity, [] if links_are_listed else wording.spell_links(entity)))
         self._pane.scroll_home(animate=False)
 
     def _say(self, text: str, colour: str = "") -> None:
@@ -200,8 +202,8 @@ class OntologyScreen(Dialog[None]):
         self.run_worker(partial(self._guarded, work), group=group, exclusive=True)  # type: ignore[arg-type]
 
 
-def _portrait(entity: Data) -> Text:
-    lines = [Text(visible(link), palette().accent) for link in wording.spell_links(entity)]
+def _portrait(entity: Data, links: list[str]) -> Text:
+    lines = [Text(visible(link), palette().accent) for link in links]
     for record in entity["records"]:
         origin = visible(f"  {wording.spell_origin(record)}"), palette().muted
         lines += [Text.assemble((visible(record["id"]), "bold"), origin), Text(visible(wording.spell_cells(record)))]

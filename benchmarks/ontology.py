@@ -124,7 +124,8 @@ def main(sets: str, records: int, peer: bool, peers_folder: Path) -> None:
         missed |= figures[2] < LEAST_F1
         beside = [f"{quality(rows, closed(rows, it))[2]:.3f} ({way})" for way, it in theirs.get(number, {}).items()]
         name = f"FEBRL {number}" + " (tuned on)" * (number == TUNED_ON)
-        print("", name, f"{len(rows):,}", *(f"{it:.3f}" for it in figures), doubtful, ", ".join(beside), "", sep=" | ")
+        cells = [name, f"{len(rows):,}", *(f"{it:.3f}" for it in figures), str(doubtful), ", ".join(beside)]
+        print(f"| {' | '.join(cells)} |", flush=True)
     if records:
         entities, doubtful, seconds, used = ours(rows := crowd(read(data, TUNED_ON), records))
         note = f"{used:.0f} s of CPU; F1 {quality(rows, entities)[2]:.3f}; {doubtful:,} pairs to review"

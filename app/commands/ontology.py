@@ -1,6 +1,7 @@
 """`me ontology`"""
 
 import json
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -30,7 +31,14 @@ def _open(agent: str | None, *, create: bool = False) -> "Ontology":
 def _change(ontology: "Ontology", change: str, **arguments: object) -> None:
     import asyncio
 
-    click.echo(visible(asyncio.run(ontology.change(change, **arguments))))
+    def with_flags(text: str) -> str:
+        return re.sub(r"`(dates|encoding|source|within|map)(ping)?`", r"--\1", text)
+
+    try:
+        if report := asyncio.run(ontology.change(change, **arguments)):
+            click.echo(visible(with_flags(report)))
+    except Problem as problem:
+        raise Problem(with_flags(str(problem))) from None
 
 
 def _print(
@@ -71,8 +79,11 @@ def ingest(file: Path, roles: tuple[str, ...], agent: str | None, **wishes: str 
     """
     if bare := [it for it in roles if "=" not in it]:
         raise Problem(f"--map takes COLUMN=ROLE, such as 'Kunde=name', and not {bare[0]!r}.")
-    mapping = dict(it.rsplit("=", 1) for it in roles)
-    _change(_open(agent, create=True), "ingest", path=str(file.resolve()), mapping=mapping, **wishes)
+    request = {"path": str(file.resolve()), "mapping": dict(it.rsplit("=", 1) for it in roles), **wishes}
+    if not (ontology := _open(agent, create=bool(agent))).layout.agent.exists():
+        _change(ontology, "check", **request)  # a bad file leaves no new agent behind
+        ontology = _open(agent, create=True)
+    _change(ontology, "ingest", **request)
 
 
 @ontology.command()

@@ -40,8 +40,8 @@ class Ontology:
         return await asyncio.to_thread(answer)
 
     async def change(self, change: str, **arguments: object) -> str:
-        """`ingest`, or a method of the Keeper."""
-        if change != "ingest":
+        """`ingest`, `check`, which only reads the file, or a method of the Keeper."""
+        if change not in ("check", "ingest"):
             self._require_sources()
         async with self._in_order:
             return await self._work(

@@ -27,7 +27,7 @@ OWN = "(customer|client|contact|person|user|member|employee|account|record|rec|r
 WRAPPERS = re.compile(
     rf"(?i)^(({OWN}|data|details|info|profile|attributes|properties|fields|_source|network|interfaces|personal)\.)+"
 )
-# Matched against a heading without its spaces. Those after `name` get a role once the file's kind is known.
+# Matched against a heading without its spaces. The first that fits counts. Some get a role only by the file's kind.
 MEANINGS = {
     meaning: re.compile(
         f"({OWN}|primary|secondary|work|home|business|billing|mailing|main)?({pattern})(\\d|value)?(\\d)?"
@@ -49,23 +49,32 @@ MEANINGS = {
         "address": f"(street|address|addr|house|strasse|adresse|direccion|adres)(address|line|street|name|{NUMBER})?"
         "|hausnummer|地址|住所",
         "place": "(address|addr)?(city|town|suburb|locality|zip(code)?|post(al)?code|plz|ort|stadt|ville|gorod)",
-        "date": "dob|dateofbirth|birth(date|day)?|born|geburtsdatum|datedenaissance|datarozhdeniya|founded",
+        "date": "dob|dateofbirth|birth(date|day)?|born|geburtsdatum|datedenaissance|datarozhdeniya",
         "context": "(address)?(state|region|province|country)|department|jobtitle|industry|os|site|location",
-        "name": "(full|display)?name|namefull|customer|client|person|employee|nom|nombre|nome|fio|kunde"
-        "|姓名|氏名|名前|이름",
         "hostname": "(host|server|computer|machine|device|node|dns)name|host|server|computer|fqdn",
         "company": "(company|organi[sz]ation|org|business|legal)(name)?|employer|firma|kompaniya|会社名|公司(名称)?",
         "vendor": "(vendor|supplier|manufacturer|payee)(name)?|lieferant|fournisseur",
         "vendor_key": f"(vendor|supplier){NUMBER}",
+        "founded": "founded|incorporated|dateofincorporation",
         "owner": "owner(name|email)?|assignedto",
         "manager": "manager(name|email|id)?|reportsto",
         "parent": "parent(company|name|id)?",
+        "login": "username|login",
+        "name": "(full|display)?name|namefull|customer|client|person|employee|nom|nombre|nome|fio|kunde"
+        "|姓名|氏名|名前|이름",
     }.items()
 }
 SUPPLIED = dict.fromkeys(("vendor", "vendor_key"), "link:supplied_by:company")
 BY_KIND = {
     "person": {"company": "link:works_at:company", "manager": "link:reports_to:person", "ip": "context", **SUPPLIED},
-    "company": {"company": "name", "vendor": "name", "vendor_key": "key", "parent": "link:part_of:company"},
+    "company": {
+        "company": "name",
+        "vendor": "name",
+        "vendor_key": "key",
+        "founded": "date",
+        "parent": "link:part_of:company",
+        **dict.fromkeys(("given", "family"), "ignore"),
+    },
     "host": {
         "hostname": "name",
         "owner": "link:owned_by:person",
@@ -111,10 +120,13 @@ def listed(columns: list[str]) -> str:
 def guess_kind(file_name: str, table: Table, chosen: Mapping[str, str]) -> Kind:
     meanings = {column: chosen.get(column) or meaning_of(column) for column in table.columns}
     found = set(meanings.values())
-    personal = found & {"given", "family", "identifier:national", "identifier:passport"}
-    if not personal and (found & {"hostname", "mac"} or ("ip" in found and not found & {"email", "phone", "date"})):
+    personal = found & {"given", "family", "date", "identifier:national", "identifier:passport"}
+    if not personal and (found & {"hostname", "mac"} or ("ip" in found and not found & {"email", "phone"})):
         return "host"
-    if "vendor" in found and "name" not in found and not personal:
+    # "Vendor, Contact" lists vendors, and "Name, Company" lists people.
+    naming = [it for it in meanings if meanings[it] in ("vendor", "company", "name", "given", "family")]
+    first, only_contacts = naming and meanings[naming[0]], all("contact" in squashed(it) for it in naming[1:])
+    if first == "vendor" or (first == "company" and only_contacts and "date" not in found):
         return "company"
     if personal or found >= {"name", "company"}:
         return "person"
@@ -138,6 +150,6 @@ def assign_roles(table: Table, kind: Kind, chosen: Mapping[str, str]) -> dict[st
     if not any(role.startswith(IDENTIFYING) for role in roles.values()):
         raise Problem(
             f"no column is known to hold a name or an identifier. {listed(table.columns)} "
-            "Map one to the role `name`. If those are values, add a header line."
+            "Use `mapping` to give one the role name. If those are values, add a header line."
         )
     return roles

@@ -23,33 +23,41 @@ def take_in(folder: Path, path: Path, name: str, wishes: Wishes, censor: Censor)
     """The source, whose rows have no numbers yet, and what the operator should know about it."""
     require_file(path)
     kept = headings(folder)
-    name = slug(name) if name else next((it for it in kept if kept[it].file == str(path)), "")
-    earlier = kept[name].wishes if name in kept else Wishes()
-    merged = earlier.model_copy(update=wishes.model_dump(exclude_defaults=True))
-    named = {columns.squashed(column) for column in [*earlier.mapping, *wishes.mapping]}
+    name = name and slug(name)
+    origin = str(path), wishes.within
+    earlier = {
+        it: kept[it] for it in kept if (it == name if name else (kept[it].file, kept[it].wishes.within) == origin)
+    }
+    named = {columns.squashed(column) for it in earlier.values() for column in it.wishes.mapping}
+    named |= set(map(columns.squashed, wishes.mapping))
 
     def known(column: str) -> bool:
         return bool(columns.meaning_of(column) or (column and columns.squashed(column) in named))
 
     try:
-        # The encoding and the order of dates are not carried over: a new export may have others.
-        table = read_table(path, known, wishes.encoding, merged.within)
+        table = read_table(path, known, wishes.encoding, wishes.within)
         _mask(table, censor)
         present = set(map(columns.squashed, table.columns))
-        still = {column: role for column, role in earlier.mapping.items() if columns.squashed(column) in present}
-        merged.mapping = columns.chosen_roles(table.columns, still | wishes.mapping)
-        kind = merged.kind or (
-            kept[name].kind if name in kept else columns.guess_kind(path.stem, table, merged.mapping)
-        )
-        roles = columns.assign_roles(table, kind, merged.mapping)
+        # Something else may have been saved as export.csv, and that is no newer export.
+        name = name or next((it for it in earlier if _is_mostly_in(earlier[it], present)), "")
+        said = kept[name].wishes if name in kept else Wishes()
+        still = {column: role for column, role in said.mapping.items() if columns.squashed(column) in present}
+        mapping = columns.chosen_roles(table.columns, still | wishes.mapping)
+        wishes = wishes.model_copy(update={"mapping": mapping, "kind": wishes.kind or said.kind})
+        kind = wishes.kind or columns.guess_kind(name or path.stem, table, mapping)
+        roles = columns.assign_roles(table, kind, mapping)
         orders = {it: wishes.dates or dates.order_of(it, _cells(table, it)) for it in roles if roles[it] == "date"}
     except Problem as problem:
         raise Problem(f"{path.name} was not ingested: {problem}") from None
     heading = Heading(
-        file=str(path), ingested=now(), kind=kind, unit=table.unit, roles=roles, dates=orders, wishes=merged
+        file=str(path), ingested=now(), kind=kind, unit=table.unit, roles=roles, dates=orders, wishes=wishes
     )
     rows = [Row(number=0, row=row, cells=cells) for row, cells in table.rows]
     return Source(name, heading, rows), _notes(table, heading)
+
+
+def _is_mostly_in(heading: Heading, present: set[str]) -> bool:
+    return sum(columns.squashed(column) in present for column in heading.roles) * 2 > len(heading.roles)
 
 
 def _cells(table: Table, column: str) -> list[tuple[str, str]]:

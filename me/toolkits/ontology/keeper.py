@@ -50,15 +50,14 @@ class Keeper:
             self._catch_up()
 
     def add(self, source: Source, notes: list[str]) -> str:
-        layout, stem = self._layout, slug(Path(source.heading.file).stem)
+        layout, stem = self._layout, slug(f"{Path(source.heading.file).stem} {source.heading.wishes.within}")
         with folder_lock(layout.folder):
             kept = self._sources()
             self._decisions(), self._edges()  # a fault in these must show before anything is written
             if not source.name:
-                same = (name for name, it in kept.items() if it.heading.file == source.heading.file)
                 copied = (name for name, it in kept.items() if _contents(it) == _contents(source))
                 free = (name for n in count(1) if (name := f"{stem}-{n}" if n > 1 else stem) not in kept)
-                source.name = next(same, "") or next(copied, "") or next(free)
+                source.name = next(copied, "") or next(free)
             if source.name not in kept:
                 alike = [name for name, it in kept.items() if it.heading.roles == source.heading.roles]
                 notes += [
@@ -156,7 +155,7 @@ class Keeper:
         logged = {frozenset(it.get("records", ())): it.get("event") for it in read_lines(self._layout.merges)}
         standing = {frozenset(merge["records"]): merge for merge in Graph(index).merges()}
         undone = [pair for pair, event in logged.items() if event == "merged" and pair not in standing]
-        events = [{"event": "unmerged", "records": sorted(pair)} for pair in undone]
+        events = [{"event": _fate(Graph(index), pair), "records": sorted(pair)} for pair in undone]
         events += [{"event": "merged", **merge} for pair, merge in standing.items() if logged.get(pair) != "merged"]
         if events:
             when = {"when": now()}
@@ -198,6 +197,12 @@ class Keeper:
     def _totals(self) -> str:
         with closing(self._layout.connect()) as index:
             return spell_totals(Graph(index).totals())
+
+
+def _fate(graph: Graph, merge: frozenset[str]) -> str:
+    """Its records may still be one entity, by other merges."""
+    entities = {None if (n := graph.number_of(record)) is None else graph.entity_of(n) for record in merge}
+    return "superseded" if len(entities) == 1 and None not in entities else "unmerged"
 
 
 def _contents(source: Source) -> list[dict[str, str]]:

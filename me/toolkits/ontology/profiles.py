@@ -14,7 +14,7 @@ TITLES = {"mr", "mrs", "ms", "miss", "mx", "dr", "prof", "sir", "herr", "frau", 
 GENERATIONS = {"jr", "sr", "ii", "iii", "iv"}
 ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d+")
 """What a spreadsheet leaves of a long number."""
-FILLER = re.compile(r"(.)\1*|0?123456?7?8?9?0?|987654321?0?")
+FILLER = re.compile(r"(.)\1*|0?12345(6|67|678|6789|67890)?|987654321?0?")
 NOBODYS = re.compile(r"(no-?reply|no-?e?mail|none|unknown|test|na|null|nobody|donotreply)@")
 MOST_COMPARED, MOST_MARKS = 200, 32
 Mark = tuple[str, str]
@@ -65,7 +65,7 @@ def profile(
             parts[part] = f"{parts[part]} {text}" if part in parts else text
     parts = {part: text[:MOST_COMPARED] for part, text in parts.items()}
     given, family = parts.get("given", ""), parts.get("family", "")
-    it.label = " ".join((parts.get("name") or f"{given} {family}").split())
+    it.label = " ".join((f"{given} {family}" if given and family else parts.get("name") or given + family).split())
     if kind == "host" and (address := list(marks_in(it.label, "ip"))):
         marks += address
     elif kind == "host":
@@ -98,7 +98,7 @@ def marks_in(text: str, role: str) -> Iterator[Mark]:
         value = ""
         if role == "ip":
             with suppress(ValueError):
-                ip = ipaddress.ip_address(re.sub(r"(?<![\w:])0+(?=\d+(\.|$))|/\d+$", "", piece))
+                ip = ipaddress.ip_address(re.sub(r"(?<![\w:])0+(?=\d+([./]|$))|/\d+$", "", piece))
                 value = "" if ip.is_loopback or ip.is_unspecified or ip.is_link_local or ip.is_reserved else str(ip)
         elif role == "phone":
             # The last nine digits are the same with or without a country code.

@@ -51,7 +51,7 @@ WEIGHTS: dict[str, dict[str, dict[str, float]]] = {
     },
     "host": {
         "name": {SAME: 6.0, DIFFERENT: -1.0},
-        "identifier": {SAME: 7.0, DIFFERENT: -3.0},
+        "identifier": {SAME: 7.0, DIFFERENT: -1.2},
         "mac": {SAME: 7.0, DIFFERENT: -1.0},
         "ip": {SAME: 4.7, DIFFERENT: -0.1},
         "key": {SAME: 1.0},
@@ -135,7 +135,7 @@ def _name_part(a: str, b: str) -> str:
         return MISSING
     ours, theirs = a.replace(" ", ""), b.replace(" ", "")
     if ours == theirs:
-        return SAME
+        return SHORT if len(ours) == 1 and ours.isascii() else SAME
     short, long = (ours, theirs) if len(ours) <= len(theirs) else (theirs, ours)
     if not long.isascii():
         return DIFFERENT

@@ -22,7 +22,7 @@ M = TypeVar("M", bound=BaseModel)
 
 
 class Wishes(BaseModel):
-    """What was said about a file. It holds for the next export too."""
+    """What was said about a file. The kind and the mapping hold for the next export too."""
 
     kind: Kind | None = None
     mapping: dict[str, str] = {}

@@ -13,6 +13,7 @@ from typing import Any
 
 from me.errors import Problem
 from me.text import counted, one_line
+from me.toolkits.ontology.words import WORD
 
 MOST_BYTES, MOST_ROWS, MOST_COLUMNS, DEEPEST, HEADER_WITHIN = 200_000_000, 500_000, 2_000, 32, 50
 FOOTER = re.compile(
@@ -61,7 +62,7 @@ def _text(path: Path, encoding: str) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise Problem(
-            f"line {line} is not {error.encoding}. Save it as UTF-8, or give its encoding, such as cp1252."
+            f"line {line} is not {error.encoding}. Save it as UTF-8, or give its `encoding`, such as cp1252."
         ) from None
     if "\0" in text:
         raise Problem("it holds NUL bytes, so it is not text. Export it as CSV or JSON.")
@@ -73,8 +74,8 @@ def _split(text: str, delimiter: str, *, strict: bool) -> Iterator[tuple[int, li
     start = 1
     try:
         for cells in lines:
-            if any(cells := [cell.strip() for cell in cells]):
-                yield start, cells
+            if WORD.search("".join(cells)):
+                yield start, [cell.strip() for cell in cells]
             start = lines.line_num + 1
     except csv.Error as error:
         if strict:

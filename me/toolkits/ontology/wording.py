@@ -10,7 +10,8 @@ from me.toolkits.ontology.graph import Data
 def spell_totals(totals: Data) -> str:
     entities = f"{totals['entities']:,} {'entity' if totals['entities'] == 1 else 'entities'}"
     others = f", and {totals['mentioned']:,} more that only links name" * bool(totals["mentioned"])
-    return f"{counted(totals['records'], 'record')} in {entities}{others}; {counted(totals['doubtful'], 'pair')} to review."
+    records, doubtful = counted(totals["records"], "record"), counted(totals["doubtful"], "pair")
+    return f"{records} in {entities}{others}; {doubtful} to review."
 
 
 def spell_sources(sources: list[Data]) -> str:

@@ -36,6 +36,7 @@ ABBREVIATIONS = dict(
 def words(text: str) -> list[str]:
     """Without case, accents or punctuation, and in Latin letters."""
     if not text.isascii():
+        text = "".join(" " if unicodedata.category(it) == "So" else it for it in text)  # ®, ™ and emoji
         text = FOREIGN.sub(lambda it: anyascii(it[0]), unicodedata.normalize("NFKC", text))
     return WORD.findall(text.lower().replace("'", ""))
 

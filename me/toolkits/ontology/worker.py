@@ -24,9 +24,10 @@ def _masked(text: str) -> str:
 
 def _do(agent: str, change: str, arguments: dict[str, Any]) -> str:
     layout = Layout(Path(agent))
-    if change == "ingest":
+    if change in ("check", "ingest"):
         path, name = Path(arguments.pop("path")), arguments.pop("source")
-        return Keeper(layout).add(*take_in(layout.sources, path, name, Wishes(**arguments), _masked))
+        source, notes = take_in(layout.sources, path, name, Wishes(**arguments), _masked)
+        return Keeper(layout).add(source, notes) if change == "ingest" else ""
     return getattr(Keeper(layout), change)(**arguments) or ""
 
 
