@@ -14,8 +14,9 @@ from me.errors import Problem
 from me.text import visible
 
 if TYPE_CHECKING:
-    from me.society.orders.book import Book, Entry
+    from me.society.orders.book import Book
     from me.society.orders.briefing import Item
+    from me.society.orders.entry import Entry
 
 WHERE = "Orders run while the cockpit or `me daemon boot` is up."
 
@@ -74,7 +75,8 @@ def list_orders(as_json: bool, agent: str | None) -> None:
 @_shared
 def add(name: str, file: BinaryIO | None, grants: bool, as_json: bool, agent: str | None, **given: Any) -> None:
     """Write an order, such as: me orders add tests --every 1h --check 'pytest -q' --grant"""
-    from me.society.orders.book import MOST_BYTES, OPERATOR
+    from me.society.orders.book import MOST_BYTES
+    from me.society.orders.entry import OPERATOR
     from me.society.orders.order import ADVISORY, Order
     from me.store.document import parse
 

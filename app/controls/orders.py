@@ -10,7 +10,7 @@ from me.text import counted, one_line
 from me.widgets.entries import Remark
 
 if TYPE_CHECKING:
-    from me.society.orders.book import Entry
+    from me.society.orders.entry import Entry
     from me.society.orders.keeper import Keeper
 
 LATER = Choice("l", "later", "later")

@@ -22,15 +22,15 @@ def calls(duty):
 async def test_five_orders_on_a_quiet_day_spend_no_tokens(workspace, model, order, briefed):
     (workspace / "health").write_text("ok")
     terms = {"check": FAILS, "authority": "investigate"}
-    order("hourly", every="1h", **terms)
+    order("often", every="4h", **terms)
     order("twice", every="12h", **terms, rules=[{"changed": True, "level": 1}])
     order("daily", cron="@daily", **terms | {"authority": "act", "task": "Mend it."})
     order("shifts", cron="0 */8 * * *", **terms, rules=[{"matches": "down", "level": 4}])
     order("files", watch=["health"], **terms)
     async with on_duty(workspace) as duty:
-        for _ in range(24):
-            await duty.after(3_600)
-        assert [duty.runs(it) for it in ("hourly", "twice", "daily", "shifts", "files")] == [25, 3, 1, 3, 1]
+        for _ in range(12):
+            await duty.after(7_200)
+        assert [duty.runs(it) for it in ("often", "twice", "daily", "shifts", "files")] == [7, 3, 1, 3, 1]
     assert not (model.requests or model.asides or model.summaries or duty.all(Metered) or briefed())
 
 
@@ -110,6 +110,10 @@ async def test_an_emergency_runs_only_its_procedure_once_and_that_can_be_undone(
     said = order("disk", check="echo full; exit 7", rules=rules, procedure="rm notes.py", authority="investigate")
     assert "procedure will run unasked" in said
     assert "check will not run" in order("held", check="rm notes.py", rules=rules, procedure="touch never")
+    assert "hides other processes" in order("up", cron="@yearly", check="pgrep nginx")
+    assert "/grant docker" in order("box", cron="@yearly", check="docker ps")
+    for name in ("up", "box"):
+        me("orders", "remove", name)
     order("slow", check="echo begun; sleep 60", timeout=0.3)
     async with on_duty(workspace, mode="unrestricted") as duty:
         await duty.after(3_600)
@@ -119,6 +123,16 @@ async def test_an_emergency_runs_only_its_procedure_once_and_that_can_be_undone(
     assert "exit 124" in slow["title"] and not list(workspace.iterdir())
     assert "nothing to undo" in me("undo", "--yes").stderr
     assert me("orders", "undo", "disk", "--yes").exit_code == 0 and (workspace / "notes.py").exists()
+
+
+async def test_closing_lets_a_procedure_finish(workspace, model, order, briefed):
+    procedure = "touch begun; sleep 0.5; echo mended"
+    async with on_duty(workspace) as duty:
+        order("disk", check="false", rules=[{"status": 1, "level": 5}], procedure=procedure)
+        duty.clock.moment += 60
+        duty.keeper.reload()
+        await until((workspace / "begun").exists)
+    assert briefed()[0]["report"].endswith("\nmended") and len(calls(duty)) == 1
 
 
 async def test_a_check_is_confined_and_its_secrets_are_masked(workspace, model, order, me, agent_folder):

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from me.errors import Problem
-from me.society.orders.book import Book, Entry
+from me.society.orders.book import Book
+from me.society.orders.entry import Entry
 from me.society.orders.order import ADVISORY, DECISION, LEVELS
 from me.society.orders.records import BLIND
 from me.society.orders.schedule import spell_moment

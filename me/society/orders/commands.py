@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -26,6 +27,9 @@ from me.society.orders.order import Order, Outcome
 KEPT_BYTES = 128 << 10
 """Of each end of an output."""
 TIMED_OUT = 124
+SHUT = {"docker", "kube", "aws", "gcloud", "azure"}
+"""Services that cannot be reached without their grant."""
+LISTS_PROCESSES = re.compile(r"(?:^|[;&|(`\n])\s*(?:(?:!|if) +)?(?:ps|pgrep|pidof)(?![\w.=-])")
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,8 @@ class Commands:
         assessment, confinement = self._assess(command), self._confinement
         if not approved and (reasons := self._approvals.unsettled(assessment.reasons)):
             raise Problem(f"It is beyond what runs unasked. {' '.join(it.reason for it in reasons)}")
+        if not approved:
+            self._require_sight(command, assessment)
         argv = confinement.sandbox.wrap(["bash", "-c", command], confinement.policy, self._book.workspace)
         only_reads = assessment.verdict.tier is Tier.AUTONOMOUS and not assessment.verdict.unknown
         return Cleared(tethered(argv), confinement.environment(confinement.policy), only_reads)
@@ -69,8 +75,10 @@ class Commands:
         try:
             if order.procedure:
                 assessment = self._assess(order.procedure)
-                found += [f"Its procedure will run unasked. {it.reason}" for it in assessment.reasons]
-                for grant in assessment.grants if self._confinement.sandboxed else ():
+                if reasons := " ".join(it.reason for it in assessment.reasons):
+                    found.append(f"Its procedure will run unasked. {reasons}")
+                lacks = {*assessment.grants, *(assessment.verdict.needs & SHUT)} - set(self._confinement.grants)
+                for grant in sorted(lacks) if self._confinement.sandboxed else ():
                     wish = "leave the sandbox" if grant == UNCONFINED else describe(grant)
                     found.append(f"Its procedure may fail: it needs to {wish}, which this grant does not allow.")
         except Problem as problem:
@@ -87,6 +95,14 @@ class Commands:
         finally:
             with suppress(Problem):  # it can be undone without its end
                 await asyncio.shield(asyncio.to_thread(self._checkpoints.after, account, step))
+
+    def _require_sight(self, command: str, assessment: Assessment) -> None:
+        """A check that could only fail in the sandbox would raise a false alarm."""
+        confinement = self._confinement
+        if confinement.sandboxed and (lacks := sorted((assessment.verdict.needs & SHUT) - set(confinement.grants))):
+            raise Problem(f"The sandbox does not let it {describe(lacks[0])}. `/grant {lacks[0]}` would.")
+        if confinement.sandbox.name == "bubblewrap" and LISTS_PROCESSES.search(command):
+            raise Problem("The sandbox hides other processes. Check a port, a file or a log instead.")
 
     def _assess(self, command: str) -> Assessment:
         return self._assessor.command(command, self._assessor.place(self._book.workspace, os.environ), insists=False)

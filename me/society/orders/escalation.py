@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 from me.errors import Problem, describe
 from me.kernel.events import Emit, Notice
-from me.society.orders.book import Book, Entry
+from me.society.orders.book import Book
+from me.society.orders.entry import Entry
 from me.society.orders.means import Means
 from me.society.orders.order import ADVISORY, DECISION, EMERGENCY, LEVELS, URGENT, Order, Outcome, Rule
 from me.society.orders.records import BLIND, Status

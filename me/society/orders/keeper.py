@@ -9,7 +9,8 @@ from pathlib import Path
 from me.errors import Problem, describe
 from me.kernel.events import Emit, Notice
 from me.kernel.faculty import Faculty
-from me.society.orders.book import Book, Entry
+from me.society.orders.book import Book
+from me.society.orders.entry import Entry
 from me.society.orders.escalation import Run
 from me.society.orders.means import Means
 from me.society.orders.order import DECISION, Order

@@ -4,7 +4,8 @@ import time
 from datetime import datetime
 from typing import Any
 
-from me.society.orders.book import Book, Entry
+from me.society.orders.book import Book
+from me.society.orders.entry import Entry
 from me.society.orders.order import LEVELS, Order, Rule
 from me.society.orders.schedule import spell_moment
 from me.text import counted, one_line
@@ -54,8 +55,8 @@ def terms(order: Order) -> list[tuple[str, str]]:
     """All that a grant allows, in full."""
     budget = order.budget
     spending = (
-        f"{counted(budget.steps_a_run, 'step')} and ${budget.cost_a_run:g} a run, "
-        f"{budget.steps_a_day} and ${budget.cost_a_day:g} a day"
+        f"{counted(budget.steps_a_run, 'step')} and ${budget.cost_a_run:.2f} a run, "
+        f"{budget.steps_a_day} and ${budget.cost_a_day:.2f} a day"
     )
     facts = [
         ("purpose", order.description),
