@@ -3,6 +3,9 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+
+pytest.importorskip("llama_cpp", reason="needs the extra `local`")
+
 from llama_cpp import Llama, llama_get_logits_ith
 
 from me.cortex.local.client import Request

@@ -12,6 +12,8 @@ from tests.local.tiny import tiny
 from tests.memory.support import wait_for
 from tests.support.gguf_model import smollm
 
+pytest.importorskip("llama_cpp", reason="needs the extra `local`")
+
 CAPITALS = {"France": "Paris", "Japan": "Tokyo", "Italy": "Rome", "Germany": "Berlin", "Spain": "Madrid"}
 
 

@@ -162,6 +162,7 @@ def programs(tmp_path, monkeypatch):
 
 
 def test_setup_asks_builds_for_the_gpu_and_pulls_the_default(hub, me, home, programs):
+    pytest.importorskip("llama_cpp", reason="needs the extra `local`")
     assert "--yes" in refusal(me, "setup", "--rebuild")
     assert "C++ compiler" in refusal(me, "setup", "--rebuild", "--yes")
     programs("", "c++", "nvcc", "nvidia-smi")
