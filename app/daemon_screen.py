@@ -48,7 +48,7 @@ class DaemonScreen(Dialog[None]):
 
     def __init__(self, runner: Runner) -> None:
         super().__init__()
-        self._runner, self._state, self._page, self._said = runner, runner.view, 0, ""
+        self._runner, self._state, self._page = runner, runner.view, 0
         self._head, self._tree, self._facts, self._detail = Static(), OptionList(), Static(id="facts"), Static()
 
     def compose(self) -> ComposeResult:
@@ -63,19 +63,16 @@ class DaemonScreen(Dialog[None]):
 
     def show(self, event: Event) -> None:
         if isinstance(event, Notice) and event.layer == "daemons":
-            self._said = event.text
+            self.notify(visible(one_line(event.text, 160)), markup=False, timeout=4)
         elif isinstance(event, DaemonsChanged):
             self._state = event
-        else:
-            return
-        self._draw()
+            self._draw()
 
     def on_option_list_option_highlighted(self) -> None:
         self._describe()
 
     def action_order(self, verb: Verb) -> None:
         if it := self._chosen:
-            self._said = ""
             verb = "enable" if verb == "start" and it.state == "disabled" else verb
             self.post_message(Intended(ControlDaemon(verb, it.name)))
 
@@ -98,7 +95,7 @@ class DaemonScreen(Dialog[None]):
     def _draw(self) -> None:
         state, colours, chosen = self._state, palette(), self._chosen
         head = Text.assemble("runlevel ", (state.runlevel, "bold"), "  ", (visible(engine(state)), colours.muted))
-        for warning in filter(None, [state.why_off and f"{state.why_off} So does m.", self._said]):
+        for warning in filter(None, [state.why_off and f"{state.why_off} So does m.", *state.problems[:1]]):
             head.append(f"\n{visible(one_line(warning, 300))}", colours.warning)
         self._head.update(head)
         options = []
@@ -120,12 +117,14 @@ class DaemonScreen(Dialog[None]):
             return
         relevance = "no focus routes it" if it.relevance is None else f"relevance {it.relevance:.2f}"
         tokens = f"{it.tokens_used:,} of {it.tokens_allowed:,} tokens this hour"
-        facts = Text(visible(" · ".join(filter(None, [it.state, relevance, tokens, counted(it.runs, "run"), it.note]))))
+        facts = Text(" · ".join([it.state, relevance, tokens, counted(it.runs, "run")]))
         facts.append("\n←→ ", colours.muted)
         for n, page in enumerate(PAGES):
             facts.append(f" {page} ", f"bold reverse {colours.accent}" if n == self._page else colours.muted)
         self._facts.update(facts)
-        self._detail.update(Text(visible(clip(await asyncio.to_thread(self._read, it.name), 30_000))))
+        note = f"{it.note}\n\n" * (bool(it.note) and PAGES[self._page] == "stream")
+        text = clip(await asyncio.to_thread(self._read, it.name), 30_000)
+        self._detail.update(Text.assemble((visible(note), colours.warning), visible(text)))
 
     def _read(self, name: str) -> str:
         folder, page = self._runner.folder, PAGES[self._page]

@@ -1,5 +1,7 @@
 """The daemons, and the other models that the agent may ask."""
 
+from functools import partial
+
 from me.anatomy.core import Core
 from me.kernel.faculty import Faculty
 from me.unconscious.attention import Attention
@@ -16,7 +18,9 @@ def build(core: Core) -> list[Faculty]:
     consulting = Consulting(core.roster, mask)
     if core.options.in_child:
         return [consulting]
-    gatherer = Gatherer(folder, {name: str(it) for name, it in core.places.items()}, core.clearance.may_read, mask)
+    places = {name: str(it) for name, it in core.places.items()}
+    learn_secrets = partial(core.masker.learn_env_files, core.workspace)
+    gatherer = Gatherer(folder, places, core.clearance.may_read, mask, learn_secrets)
     turns = Turns(core.home, agent, folder, core.roster, gatherer, mask)
     runner = Runner(folder, agent.focus, turns, gatherer.places, core.index, core.emit)
     runner.triggers.rewired = core.nerves.look_again

@@ -11,8 +11,8 @@ from me.store.daemon_schemas import Group, Spending
 
 HOUR = 3_600
 MOST_AT_ONCE = 8
-WORTH_A_RUN = 400
-"""With fewer tokens left than this, a daemon waits."""
+BOOKED_TOGETHER = 300
+"""Seconds within which a daemon's runs share an entry. The book is saved at every run, so it must stay short."""
 
 
 class OverBudget(Problem):
@@ -30,6 +30,13 @@ class Claim:
     priority: tuple[int, ...]
     share: float
     """Of the group's budgets, what this daemon may use."""
+    least: int
+    """The tokens with which a run is worth making. No lack of relevance takes a run below them."""
+
+    @property
+    def whole_run(self) -> int:
+        most = self.group.budget.max_tokens_per_run
+        return min(max(int(most * self.share), self.least), most)
 
 
 class Accounts:
@@ -61,8 +68,19 @@ class Accounts:
             yield spending
         finally:
             if not turn.cancelled() and not turn.exception():
-                self._running = [it for it in self._running if it is not turn.result()]
+                self._settle(turn.result())
                 self._admit()
+
+    def _settle(self, spending: Spending) -> None:
+        def entry(it: Spending) -> object:
+            return it.daemon, it.pool, it.when // BOOKED_TOGETHER
+
+        self._running = [it for it in self._running if it is not spending]
+        if spending.tokens:
+            total = spending.model_copy(
+                update={"tokens": sum(it.tokens for it in self.spent if entry(it) == entry(spending))}
+            )
+            self.spent[:] = [*(it for it in self.spent if entry(it) != entry(spending)), total]
 
     def _admit(self) -> None:
         now = time.time()
@@ -75,11 +93,10 @@ class Accounts:
             queued = any(it.pool == claim.pool for it, _ in self._waiting)
             crowded = len(self._running) >= MOST_AT_ONCE and claim.pool != claim.daemon
             tokens, period = self._allowance(claim)
-            whole = int(claim.group.budget.max_tokens_per_run * claim.share)
             # Those that are running will hand back what they do not use.
-            if queued or crowded or beside >= claim.group.max_concurrent or (beside and tokens < whole):
+            if queued or crowded or beside >= claim.group.max_concurrent or (beside and tokens < claim.whole_run):
                 self._waiting.append((claim, turn))
-            elif tokens < max(min(whole, WORTH_A_RUN), 1):
+            elif tokens < max(min(claim.whole_run, claim.least), 1):
                 turn.set_exception(OverBudget(period))
             else:
                 spending = Spending(when=now, daemon=claim.daemon, pool=claim.pool, tokens=tokens)
@@ -90,11 +107,12 @@ class Accounts:
     def _allowance(self, claim: Claim) -> tuple[int, str]:
         """The tokens that it may have now, and the period that limits them."""
         budget = claim.group.budget
-        left = [(int(budget.max_tokens_per_run * claim.share), "run")]
+        left = [(claim.whole_run, "run")]
         for period, most, book in (
             ("hour", budget.max_tokens_per_hour, self.spent),
             ("step", budget.max_tokens_per_step, self._this_step),
         ):
             left.append((most - sum(it.tokens for it in book if it.pool == claim.pool), period))
-            left.append((int(most * claim.share) - sum(it.tokens for it in book if it.daemon == claim.daemon), period))
+            own = max(int(most * claim.share), claim.whole_run)
+            left.append((own - sum(it.tokens for it in book if it.daemon == claim.daemon), period))
         return min(left, key=lambda it: it[0])

@@ -7,14 +7,15 @@ from typing import Annotated
 from pydantic import Field
 
 from me.errors import Problem, describe
-from me.kernel.actions import Result
+from me.kernel.actions import Action, Call, Result, WritesFile
 from me.kernel.events import Emit, Notice
-from me.kernel.faculty import Faculty
+from me.kernel.faculty import Faculty, Refused
 from me.kernel.intents import Intent
 from me.kernel.intents.daemons import ControlDaemon, Reward, SetRunlevel, Verb
 from me.kernel.tools import Tool
 from me.memory.client import Index
-from me.store.daemon_schemas import Runlevel
+from me.store.daemon_schemas import Pipeline, Runlevel
+from me.store.document import parse
 from me.unconscious import control, listing, rewards
 from me.unconscious.daemon import Daemon
 from me.unconscious.folder import Level, spell_entry
@@ -33,12 +34,22 @@ class Commanding(Faculty):
         self._runner, self._turns, self._index, self._censor, self._emit = runner, turns, index, censor, emit
         self._intents: asyncio.Queue[Callable[[], Awaitable[str | None]]] = asyncio.Queue()
         self._tools = (
-            *(Tool(self.daemon_list), Tool(self.daemon_ctl), Tool(self.daemon_journal), Tool(self.set_runlevel)),
+            *(Tool(self.daemon_list), Tool(self.daemon_ctl), Tool(self.journal_query), Tool(self.change_runlevel)),
             *(Tool(self.run_pipeline), Tool(self.step_unconscious), Tool(self.attribute_reward)),
         )
 
     def tools(self) -> Sequence[Tool]:
         return self._tools
+
+    async def before_tool(self, call: Call, action: Action) -> Action:
+        write, runner = action.effect, self._runner
+        if isinstance(write, WritesFile) and write.path.parent == runner.folder.pipelines.resolve():
+            await runner.align()
+            before = (it.pipeline for it in runner.catalogue.definitions.values() if it.path.name == write.path.name)
+            after = parse(Pipeline, write.content.encode(errors="replace"), write.path)
+            if why := control.loosening(next(before, None), after):
+                raise Refused(f"Not written: {why}")
+        return action
 
     async def daemon_list(self) -> Result:
         """List your background daemons with their state, relevance, budget and last output, and learn how to add a
@@ -53,14 +64,14 @@ class Commanding(Faculty):
         daemon = await self._order(action, name, "agent")
         return Result(f"{name} is {daemon.record.state}. {daemon.record.note}".strip(), summary=daemon.record.state)
 
-    async def daemon_journal(
+    async def journal_query(
         self, name: str | None = None, level: Level = "info", limit: Annotated[int, Field(ge=1, le=200)] = 20
     ) -> Result:
         """Read the log of what the daemons have noticed, and of their starts, stops and failures."""
         entries = await asyncio.to_thread(self._runner.folder.read_journal, name, level, limit)
         return Result("\n".join(map(spell_entry, entries)) or "No entries.", summary=f"{len(entries)} entries")
 
-    async def set_runlevel(self, level: Runlevel) -> Result:
+    async def change_runlevel(self, level: Runlevel) -> Result:
         """Choose which daemons run: none, only danger-assessment, the core ones, or all."""
         await self._change(control.levelling(level, "agent"))
         return Result(f"The runlevel is {level}.", summary=level)
@@ -96,6 +107,7 @@ class Commanding(Faculty):
                 case SetRunlevel(level):
                     await self._change(control.levelling(level, "operator"))
                 case Reward(amount):
+                    await self._turns.recall()
                     return await self._reward(amount, self._turns.recent.request, "operator")
             return None
 

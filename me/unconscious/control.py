@@ -1,12 +1,14 @@
 """Changes to `control.json`. The tools, the cockpit and `me daemon` all make these, and the runner follows the file."""
 
+import os
 from collections.abc import Callable, Collection
 from typing import Literal
 
+from me.cortex.roster import LOCAL
 from me.errors import Problem
 from me.kernel.events.daemons import DaemonState
 from me.kernel.intents.daemons import Verb
-from me.store.daemon_schemas import RUNLEVELS, Control, Runlevel, Switch
+from me.store.daemon_schemas import RUNLEVELS, Control, Pipeline, Runlevel, Switch
 from me.unconscious.catalogue import Definition
 
 Who = Literal["operator", "agent"]
@@ -46,8 +48,19 @@ def require_runnable(definition: Definition, control: Control, by: Who) -> None:
     _require_enabled(definition, switch)
     if control.runlevel == "halt":
         raise Problem("The runlevel is halt, at which nothing runs. Raise it first.")
+    if by == "agent" and control.shut_down_in == os.getpid():
+        raise Problem("The operator has shut the daemons down.")
     if by == "agent" and switch.wanted != "up" and _above(definition.pipeline.runlevel, control.ceiling):
         raise Problem(f"{definition.name} is above the runlevel {control.ceiling}, which the operator has set.")
+
+
+def loosening(before: Pipeline | None, after: Pipeline) -> str | None:
+    """What the agent may not write. Budgets count tokens, so a dearer model would raise them."""
+    if after.model not in (None, LOCAL, "haiku", before and before.model):
+        return f"only the operator gives a daemon the model {after.model}. Leave model out."
+    if after.runlevel == "minimal" and not (before and before.runlevel == "minimal"):
+        return "only the operator adds to the runlevel minimal. Leave runlevel out."
+    return None
 
 
 def _require_enabled(definition: Definition, switch: Switch) -> None:

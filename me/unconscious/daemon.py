@@ -1,6 +1,7 @@
 """One daemon's life: it waits to be due, takes its turn, and comes back after a failure."""
 
 import asyncio
+import math
 import time
 from contextlib import suppress
 from typing import Protocol
@@ -47,7 +48,8 @@ class Daemon:
         self._turn = asyncio.Lock()
         self._life: asyncio.Task[None] | None = None
         self._steps = 0.0
-        self._began = self._settles_at = self._rests_until = 0.0
+        self._began = -math.inf
+        self._settles_at = self._rests_until = 0.0
         self._failures = 0
 
     @property
@@ -86,10 +88,10 @@ class Daemon:
             self._host.show()
 
     def count_step(self) -> None:
-        """A step counts for as much as the daemon is relevant."""
+        """A step counts for as much as the daemon is relevant, unless its job is to replace a stale focus."""
         trigger = self.definition.pipeline.trigger
         if trigger.mode in ("every_step", "every_n_steps"):
-            self._steps += self.share
+            self._steps += 1 if self.definition.pipeline.auto_apply_focus else self.share
             if self._steps >= (needed := trigger.n_steps if trigger.mode == "every_n_steps" else 1) - 1e-9:
                 self._steps -= needed
                 self.wake()
@@ -174,7 +176,7 @@ class Daemon:
             if gave_way:
                 self._host.log(self.name, "debug", "cancelled a run that newer input superseded")
             elif self.record.runs == runs:
-                self._began = 0.0  # no call was made, so there is no pause to keep
+                self._began = -math.inf  # no call was made, so there is no pause to keep
             self.waits_for_a_step = isinstance(outcome, OverBudget) and not outcome.hourly
             if isinstance(outcome, OverBudget) and outcome.hourly:
                 self._rests_until = time.monotonic() + BUDGET_LOOK_SECONDS

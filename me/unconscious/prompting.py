@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from me.cortex.conversation import BYTES_A_TOKEN
@@ -18,6 +18,7 @@ from me.unconscious.folder import Folder
 
 VARIABLE = re.compile(r"\{(request|actions|(?:body|streams|focus|daemon)(?:\.[\w-]+)+)\}")
 MOST_FILES, MOST_CHARACTERS = 20, 50_000
+SHORTEST_EXCERPT = 200
 NOTHING = "NONE"
 SYSTEM = (
     "You are a background process that watches an AI agent at work and writes it a short note. What you are shown is "
@@ -38,18 +39,26 @@ class Piece:
     keeps_end: bool = False
     counts: bool = True
     """Whether a change in it is worth a call."""
+    file: str = ""
+    """Of a source, which is left out rather than cut to a scrap."""
 
     @property
     def size(self) -> int:
-        return sum(len(part.encode(errors="replace")) + 1 for part in self.parts)
+        return _size(self._framed("\n".join(self.parts)))
 
     def within(self, room: int) -> str:
-        if len(self.parts) > 1 and self.size > room:
-            return Piece(self.parts[1:], self.keeps_end).within(room)
-        data, kept = "\n".join(self.parts).encode(errors="replace"), max(room - 3, 0)
-        if len(data) > room:
-            data = b"..." + data[len(data) - kept :] if self.keeps_end else data[:kept] + b"..."
-        return data.decode(errors="ignore")
+        if self.size <= room:
+            return self._framed("\n".join(self.parts))
+        if len(self.parts) > 1:
+            return replace(self, parts=self.parts[1:]).within(room)
+        data, kept = self.parts[0].encode(errors="replace"), room - _size(self._framed("..."))
+        if kept < (SHORTEST_EXCERPT if self.file else 1):
+            return ""
+        data = b"..." + data[-kept:] if self.keeps_end else data[:kept] + b"..."
+        return self._framed(data.decode(errors="ignore"))
+
+    def _framed(self, text: str) -> str:
+        return f"\n\n<me:source {self.file}>\n{text}\n</me:source>" if self.file else text
 
 
 @dataclass(frozen=True)
@@ -58,38 +67,44 @@ class Material:
     """The pipeline's own words are never cut."""
 
     def digest(self, *more: str) -> str:
-        counted = [it if isinstance(it, str) else it.parts for it in self.pieces if isinstance(it, str) or it.counts]
+        counted = [it if isinstance(it, str) else it.counts and (it.file, it.parts) for it in self.pieces]
         return hashlib.sha256(json.dumps([counted, more]).encode()).hexdigest()[:24]
 
     def prompt(self, tokens: int, output_tokens: int) -> str:
         """The limit comes last, where a change in it costs no cache."""
         ending = f"\n\nReply in at most {max(output_tokens * 3 // 5, 5)} words."
         words = "".join([SYSTEM, ending, *(it for it in self.pieces if isinstance(it, str))])
-        if (room := (tokens - output_tokens) * BYTES_A_TOKEN - len(words.encode(errors="replace"))) < 0:
+        if (room := (tokens - output_tokens) * BYTES_A_TOKEN - _size(words)) < 0:
             raise NothingToRead(f"its prompt alone is over the {tokens:,} tokens that it has for a run")
-        data = sorted((it.size, n) for n, it in enumerate(self.pieces) if isinstance(it, Piece))
-        shares = {}
-        for taken, (size, n) in enumerate(data):  # what the small ones leave goes to the large
-            shares[n] = min(size, room // (len(data) - taken))
-            room -= shares[n]
-        return "".join(it if isinstance(it, str) else it.within(shares[n]) for n, it in enumerate(self.pieces)) + ending
+        data = sorted((it.size, n, it) for n, it in enumerate(self.pieces) if isinstance(it, Piece))
+        texts = [it if isinstance(it, str) else "" for it in self.pieces]
+        for taken, (_, n, piece) in enumerate(data):  # what the small ones leave goes to the large
+            texts[n] = piece.within(room // (len(data) - taken))
+            room -= _size(texts[n])
+        return "".join(texts) + ending
 
 
 class Gatherer:
     def __init__(
-        self, folder: Folder, places: Mapping[str, str], may_read: Callable[[str], bool], censor: Callable[[str], str]
+        self,
+        folder: Folder,
+        places: Mapping[str, str],
+        may_read: Callable[[str], bool],
+        censor: Callable[[str], str],
+        learn_secrets: Callable[[], None],
     ) -> None:
         self.places = {**places, "body": str(folder.path.parent), "streams": str(folder.streams)}
         self._folder = folder
         self._may_read = may_read
         self._censor = censor
+        self._learn_secrets = learn_secrets
 
     def gather(self, definition: Definition, known: Mapping[str, object], actions: Sequence[str]) -> Material:
         """Blocks. Values go in once, as text, so a variable inside one stays as it is."""
         pieces: list[str | Piece] = []
         for n, part in enumerate(VARIABLE.split(definition.pipeline.prompt)):
             if n % 2 == 0:
-                pieces.append(part)
+                pieces.append(self._censor(part))
             elif part != "actions":
                 text = self._data(self._value(part, known))
                 pieces.append(Piece([text], counts=not _is_its_own(part, definition)))
@@ -100,8 +115,7 @@ class Gatherer:
         own = str(self._folder.streams / definition.output)
         for source in definition.pipeline.sources:
             for path, text in self.read(source).items():
-                pieces += [f"\n\n<me:source {as_data(os.path.basename(path))}>\n"]
-                pieces += [Piece([text], source.mode == "tail", counts=path != own), "\n</me:source>"]
+                pieces.append(Piece([text], source.mode == "tail", path != own, self._data(os.path.basename(path))))
         return Material(pieces)
 
     def read(self, source: Source) -> dict[str, str]:
@@ -114,13 +128,15 @@ class Gatherer:
             except OSError as error:
                 trouble = f"cannot be read: {error.strerror or error}"
                 continue
-            if text is not None:
-                lines = self._data(text).splitlines()
-                kept = {"full": lines, "head": lines[: source.lines], "tail": lines[-source.lines :]}[source.mode]
-                texts[path] = "\n".join(kept)
+            if text is None:
+                trouble = "is not text"
+            else:
+                texts[path] = text
         if source.required and not texts:
             raise NothingToRead(f"{source.path} {trouble}")
-        return texts
+        self._learn_secrets()  # one may have been saved since the agent's last step
+        kept = {"full": slice(None), "head": slice(source.lines), "tail": slice(-source.lines, None)}[source.mode]
+        return {path: "\n".join(self._data(text).splitlines()[kept]) for path, text in texts.items()}
 
     def _data(self, text: str) -> str:
         return as_data(self._censor(text))
@@ -134,19 +150,19 @@ class Gatherer:
             value, keys = self._body_file(BODY_FILES.get(keys[0], keys[0])), keys[1:]
         for key in keys:
             value = value.get(key) if isinstance(value, Mapping) else None
-        return (
-            "(none)"
-            if value in (None, "", [])
-            else value
-            if isinstance(value, str)
-            else json.dumps(value, ensure_ascii=False)
-        )
+        if value in (None, "", []):
+            return "(none)"
+        return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
     def _body_file(self, name: str) -> object:
         try:
             return json.loads(Path(self.places["body"], f"{name}.json").read_bytes())
         except (OSError, ValueError, RecursionError):
             return None
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))
 
 
 def _is_its_own(variable: str, definition: Definition) -> bool:

@@ -4,9 +4,11 @@ from collections import deque
 
 from me.kernel.actions import Call
 from me.kernel.events import Event, Heard, Replied, RunEnded, ToolFinished, ToolStarted
+from me.kernel.recorder import retell
+from me.store.steps import Steps
 from me.text import clip, one_line
 
-MOST_ACTIONS = 32
+MOST_ACTIONS, LONGEST_REQUEST = 32, 1_000
 DROPPED_TOGETHER = 4
 """So that a prompt keeps its beginning for several runs, and the local model its cache."""
 
@@ -14,15 +16,25 @@ DROPPED_TOGETHER = 4
 class Recent:
     def __init__(self) -> None:
         self.request = ""
+        self.recalled = False
         self._actions: deque[str] = deque(maxlen=MOST_ACTIONS)
         self._count = 0
         self._gist = ""
         self._ended = True
 
+    @classmethod
+    def recall(cls, steps: Steps) -> "Recent":
+        """Blocks. The work of earlier launches."""
+        recent, last = cls(), steps.last()
+        recent.request, recent.recalled = clip("".join(steps.prompts()[-1:]), LONGEST_REQUEST), True
+        for event in retell(steps, max(last - MOST_ACTIONS, 1), last):
+            recent.follow(event)
+        return recent
+
     def follow(self, event: Event) -> None:
         match event:
             case Heard(text):
-                self.request = clip(text if self._ended else f"{self.request}\n{text}", 1_000)
+                self.request = clip(text if self._ended else f"{self.request}\n{text}", LONGEST_REQUEST)
                 self._ended = False
             case ToolStarted(call_id, name, arguments):
                 self._gist = Call(call_id, name, arguments).gist

@@ -38,13 +38,11 @@ async def relevance(index: Index, text: str, profiles: Mapping[str, Profile]) ->
     """From FLOOR to 1. Raises Problem if there is no embedder."""
     texts = list({part for it in profiles.values() for part in (*it.phrases, it.outputs) if part})
     cosines = dict(zip(texts, await index.ask("similarities", query=text, texts=texts), strict=True))
-    closeness = {
-        name: max(
-            statistics.fmean(sorted(cosines[phrase] for phrase in it.phrases)[-2:]),
-            OUTPUTS_COUNT_FOR * cosines.get(it.outputs, 0),
-        )
-        for name, it in profiles.items()
+    defined = {
+        name: statistics.fmean(sorted(cosines[phrase] for phrase in it.phrases)[-2:]) for name, it in profiles.items()
     }
     # Against the closest, since a specific sentence is nearer to every text of its field than a vague one is.
-    top = max([SURELY_RELATED, *closeness.values()])
-    return {name: round(max(math.exp((it - top) / A_THIRD_AT), FLOOR), 2) for name, it in closeness.items()}
+    top = max([SURELY_RELATED, *defined.values()])
+    # Outputs can lift a daemon but sink no other, or whichever wrote the focus would starve the rest.
+    lifted = {name: max(defined[name], OUTPUTS_COUNT_FOR * cosines.get(it.outputs, 0)) for name, it in profiles.items()}
+    return {name: round(max(math.exp(min(it - top, 0) / A_THIRD_AT), FLOOR), 2) for name, it in lifted.items()}

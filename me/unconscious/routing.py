@@ -29,8 +29,9 @@ class Routing:
         }
 
     def follow(self, focus: str) -> None:
-        focus = focus if any(it.up for it in self._daemons.values()) else ""
-        terms = (focus, self.profiles() if focus else {})
+        """Only those that are up compete: a stopped one must not dim the others."""
+        up = {name for name, it in self._daemons.items() if it.up} if focus else set()
+        terms = (focus, {name: it for name, it in self.profiles().items() if name in up}) if up else ("", {})
         if terms != self._terms and not (self._broken and focus == self._terms[0]):
             self._terms = terms
             self.cancel()

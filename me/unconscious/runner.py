@@ -6,10 +6,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from me.cortex.roster import LOCAL
 from me.errors import Problem, describe
-from me.kernel.events import Emit, Event, Metered, Notice, StepStarted
+from me.kernel.events import Emit, Event, Metered, Notice
 from me.kernel.events.daemons import DaemonsChanged
 from me.kernel.faculty import Faculty, Percept
+from me.kernel.intents import Intent, NewConversation
 from me.memory.client import Index
 from me.store.body_schemas import Focus
 from me.store.daemon_schemas import Record, Switch
@@ -19,6 +21,7 @@ from me.unconscious.control import why_down
 from me.unconscious.daemon import Daemon
 from me.unconscious.folder import Folder, Level
 from me.unconscious.listing import views
+from me.unconscious.recent import Recent
 from me.unconscious.routing import Routing
 from me.unconscious.triggers import Triggers
 from me.unconscious.turns import NoDaemonModel, Turns
@@ -41,10 +44,13 @@ class Runner(Faculty):
         self._aligning = asyncio.Lock()
         self._loaded = self._unsaved = self._met = False
         self._terms: dict[str, object] = {}
-        self._runs_asked: dict[str, int] = {}
+        self._runs_asked = {name: it.runs for name, it in folder.control.value.daemons.items()}
         self._errands: set[asyncio.Task[None]] = set()
         self._entries: list[dict[str, object]] = []
         self._told: set[str] = set()
+        if self.shut_down:  # that was an earlier process with this id, as is usual in containers
+            with suppress(Problem):
+                folder.control.update(lambda it: setattr(it, "shut_down_in", None))
 
     @property
     def shut_down(self) -> bool:
@@ -59,14 +65,18 @@ class Runner(Faculty):
     def changed(self, paths: set[Path]) -> None:
         if any(path.parent == self.folder.pipelines for path in paths):
             self.reload()
+        if self._focus.path in paths and self._focus.value.description != self._turns.status.applied_focus:
+            self.triggers.news()
         self.triggers.changed(paths)
 
+    def obey(self, intent: Intent) -> None:
+        if isinstance(intent, NewConversation):
+            self._turns.recent = Recent()
+
     def follow(self, event: Event) -> None:
-        self._turns.recent.follow(event)
+        self._turns.follow(event)
         self.triggers.follow(event)
-        if isinstance(event, StepStarted):
-            self._turns.step = event.step
-        elif isinstance(event, Metered) and not self._met:
+        if isinstance(event, Metered) and not self._met:
             self._met = True
             self.reload()
 
@@ -113,6 +123,7 @@ class Runner(Faculty):
 
     async def run_now(self, daemon: Daemon) -> str:
         """Whatever its trigger, within its budget. Gives what its stream then holds."""
+        await self._turns.recall()
         runs = daemon.record.runs
         self.triggers.news()
         try:
@@ -161,7 +172,6 @@ class Runner(Faculty):
         self.catalogue.load()
         if not self._loaded:
             self._turns.restore()
-            self._runs_asked = {name: it.runs for name, it in self.folder.control.value.daemons.items()}
             self._loaded = True
 
     async def _align(self, name: str) -> bool:
@@ -186,6 +196,7 @@ class Runner(Faculty):
                 await daemon.stop(*down or ("stopping", ""))
             daemon.definition = definition
             if not down:
+                self.triggers.news()
                 daemon.start(ready=model is not None)
             elif down[0] == "failed":
                 self._warn(f"{name}: {down[1]}")
@@ -221,8 +232,10 @@ class Runner(Faculty):
         except NoDaemonModel as why:
             why_off = str(why)
         runlevel = "halt" if self.shut_down else self.folder.control.value.runlevel
-        speed = (turns.last_local.device, round(turns.last_local.tokens_a_second, 1)) if turns.last_local else ("", 0.0)
-        if (view := DaemonsChanged(runlevel, model, why_off, *speed, round(turns.cost, 6), daemons)) != self.view:
+        local = turns.last_local if model == LOCAL else None
+        speed = (local.device, round(local.tokens_a_second, 1)) if local else ("", 0.0)
+        cost, problems = round(turns.cost, 6), tuple(self.catalogue.problems)
+        if (view := DaemonsChanged(runlevel, model, why_off, *speed, cost, daemons, problems)) != self.view:
             self.view = view
             self._emit(view)
 

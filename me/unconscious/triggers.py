@@ -1,17 +1,20 @@
 """Wakes each daemon when its trigger fires."""
 
+import glob
 import os
 from collections.abc import Callable, Mapping
 from fnmatch import fnmatchcase
+from itertools import islice
 from pathlib import Path
 
 from me.kernel.events import Event, Located, RunEnded, StepStarted
-from me.senses.excerpts import expand, folders_of, newest_files
+from me.senses.excerpts import expand, folders_of
 from me.store.daemon_schemas import stream_file
 from me.unconscious.daemon import Daemon
-from me.unconscious.prompting import BODY_FILES, MOST_FILES, VARIABLE
+from me.unconscious.prompting import BODY_FILES, VARIABLE
 
 FOLLOW_FILES = ("on_change", "continuous")
+MOST_FOLDERS = 200
 
 
 class Triggers:
@@ -33,7 +36,8 @@ class Triggers:
         )
         self._patterns = {daemon: self._reads(daemon) for daemon in following}
         patterns = [pattern for its in self._patterns.values() for pattern in its]
-        self._folders = folders_of([*patterns, *(path for path, _ in newest_files(patterns, MOST_FILES))])
+        matching = (islice(glob.iglob(f"{os.path.dirname(it)}/"), MOST_FOLDERS) for it in patterns)
+        self._folders = folders_of(patterns) | {Path(folder) for folders in matching for folder in folders}
         self.rewired()
 
     def changed(self, paths: set[Path]) -> None:

@@ -2,14 +2,16 @@
 
 import asyncio
 import math
+import re
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 from me.body.working_set import focusing
-from me.cortex.conversation import estimate_tokens
+from me.cortex.conversation import BYTES_A_TOKEN, estimate_tokens
 from me.cortex.roster import LOCAL, Question, Roster, Said
 from me.errors import Problem
+from me.kernel.events import Event, Heard, StepStarted
 from me.store.agent import AgentDirectory
 from me.store.daemon_schemas import DaemonStatus, Group, Spending, Standing
 from me.store.document import serialise
@@ -25,6 +27,10 @@ from me.unconscious.recent import Recent
 
 MANUAL_FOCUS_SECONDS = 300
 SHORTEST_OUTPUT, OUTPUTS_KEPT = 32, 3
+LEAST_DATA = 300
+"""Tokens beside a pipeline's own words."""
+SAYS_NOTHING = re.compile(rf"\W*(?:(?i:{NOTHING})\W*$|{NOTHING}[*`\"']*(?:[.:,\n]| [-–—(]))")
+"""Models often add why."""
 NO_MODEL = "Daemons have no model. `me model setup` gives them a local one."
 SHARED_SERVER = (
     "Sharing the agent's local server would evict its cache. `me model setup` gives daemons a model of their own."
@@ -60,6 +66,20 @@ class Turns:
         self.status = self._folder.status.value.model_copy(deep=True)
         self.accounts = Accounts(self.status.spent)
 
+    def follow(self, event: Event) -> None:
+        if isinstance(event, StepStarted):
+            self.step = event.step
+        elif isinstance(event, Heard) and self.recent.recalled:
+            self.recent = Recent()
+        self.recent.follow(event)
+
+    async def recall(self) -> None:
+        """What is asked for before this launch's first request is about the last work on record."""
+        if not self.recent.request:
+            past = await asyncio.to_thread(Recent.recall, self._agent.steps)
+            self.recent = self.recent if self.recent.request else past
+            self.step = self.step or await asyncio.to_thread(self._agent.steps.last)
+
     async def save(self, *entries: Mapping[str, object]) -> None:
         """Saves happen in order, and also when nobody waits for them any longer."""
 
@@ -87,7 +107,8 @@ class Turns:
         pipeline, critical = daemon.definition.pipeline, daemon.name == CRITICAL
         group = self._folder.groups.value.groups.get(pipeline.group) or Group()
         priority = (not critical, group.priority, pipeline.priority)
-        return Claim(daemon.name, daemon.name if critical else pipeline.group, group, priority, daemon.share)
+        least = len((SYSTEM + pipeline.prompt).encode(errors="replace")) // BYTES_A_TOKEN + LEAST_DATA
+        return Claim(daemon.name, daemon.name if critical else pipeline.group, group, priority, daemon.share, least)
 
     async def is_superseded(self, daemon: Daemon) -> bool:
         """A hosted model is paid for whether or not it finishes."""
@@ -116,7 +137,7 @@ class Turns:
                 daemon.reading = None
                 spending.tokens *= question is not None
         text = self._censor(said.text).strip()
-        text = "" if text.strip(".*`\"' ").upper() == NOTHING else text
+        text = "" if SAYS_NOTHING.match(text) else text
         entry = {"type": "run", "daemon": daemon.name, "step": self.step, "model": model, "relevance": daemon.share}
         entry |= {"system": SYSTEM, "prompt": question.text, "output": text, "tokens": spending.tokens}
         await asyncio.to_thread(self._publish, daemon, text, entry)
@@ -175,5 +196,5 @@ class Turns:
         if text and daemon.definition.pipeline.auto_apply_focus:
             focus = one_line(text.partition("\n")[0], 200)
             if focus != self._agent.focus.value.description and not self._focus_is_manual():
-                self._agent.focus.update(focusing(focus, daemon.name))
                 self.status.applied_focus = focus
+                self._agent.focus.update(focusing(focus, daemon.name))

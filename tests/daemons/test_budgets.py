@@ -4,7 +4,7 @@ import time
 
 from me.kernel.events import Notice
 from me.kernel.intents import SetFocus
-from me.kernel.intents.daemons import Reward
+from me.kernel.intents.daemons import ControlDaemon, Reward
 from tests.memory.support import wait_for
 from tests.support.agents import until
 from tests.support.model import call, run, use
@@ -79,6 +79,36 @@ async def test_editing_the_focus_moves_tokens_between_daemons_and_rewards_follow
     entries = [json.loads(line) for line in me("daemon", "export", "styles").stdout.splitlines()]
     rewards = [(it["source"], it["weighted_reward"]) for it in entries if it["type"] == "reward"]
     assert rewards == [("operator", -0.1), ("agent: operator", 0.5)]
+
+
+async def test_only_definitions_of_running_daemons_dim_others_and_the_dimmest_still_runs(
+    mind, model, meaning, workspace
+):
+    focus = "Adding an index for a slow Postgres query"
+    for number in range(20):
+        (workspace / f"page_{number}.css").write_text("a { color: red }\n" * 100)
+    mind.add("database", "on_demand", **DATABASE)
+    mind.add("twin", "on_demand", description=f"{focus}. Slow Postgres queries", runlevel="full")
+    mind.add("updater", "on_demand", auto_apply_focus=True)
+    mind.add("styles", "on_demand", "Check the styling of each page. " * 60, sources=["*.css"])
+    model.daemon = focus
+    async with mind.awake() as watched:
+        watched.send(ControlDaemon("run", "updater"))
+        await mind.sees("updater", relevance="1.0")
+        assert [mind.view(it).relevance for it in ("database", "styles", "twin")] == [1, 0.1, None]
+        watched.send(ControlDaemon("run", "styles"))
+        await mind.sees("styles", runs="1")
+    assert "color: red" in mind.asked("styles")[0].news
+
+
+async def test_an_unrelated_focus_does_not_slow_the_daemon_that_would_replace_it(mind, model, meaning):
+    mind.add("updater", "every_step", auto_apply_focus=True)
+    mind.focus(description="Baking sourdough")
+    os.utime(mind.agent / "perception/focus.json", (time.time() - 400,) * 2)
+    async with mind.awake() as watched:
+        await mind.sees("updater", relevance="0.1")
+        await watched.do()
+        await mind.sees("updater", runs="1")
 
 
 def test_the_focus_updater_leaves_a_recent_manual_focus_alone(mind, me, model):

@@ -10,7 +10,8 @@ from me.unconscious.folder import Log
 from tests.memory.support import wait_for
 from tests.support.agents import until
 from tests.support.cockpit import seated
-from tests.support.model import Model, Refusal, run, use
+from tests.support.model import Model, Refusal, call, run, use
+from tests.support.snapshots import matches_snapshot
 
 
 async def test_a_failing_daemon_restarts_with_back_off_and_then_rests(mind, model, me, monkeypatch):
@@ -43,12 +44,12 @@ async def test_the_command_line_and_the_tools_act_on_a_running_agent_and_the_ope
         assert up() == {"danger-assessment"}
         await command("runlevel", "normal")
         model.will(
-            use("set_runlevel", level="full"),
+            use("change_runlevel", level="full"),
             use("daemon_ctl", action="enable", name="situation-summary"),
             use("daemon_ctl", action="start", name="self-reflection"),
-            use("set_runlevel", level="minimal"),
+            use("change_runlevel", level="minimal"),
             use("step_unconscious"),
-            use("daemon_journal", name="danger-assessment"),
+            use("journal_query", name="danger-assessment"),
             use("daemon_list"),
         )
         await watched.do()
@@ -57,10 +58,32 @@ async def test_the_command_line_and_the_tools_act_on_a_running_agent_and_the_ope
         assert "disabled" in model.results[6] and "To add one" in model.results[6]
         assert "note" in await command("run", "self-reflection")
         await command("shutdown")
-        assert up() == set()
+        model.will(use("run_pipeline", name="danger-assessment"))
+        await watched.do()
+        assert up() == set() and "has shut the daemons down" in model.results[-1]
         await command("boot", "--level", "full")
         assert len(up()) == 4
+        await command("shutdown")
+    async with mind.awake() as watched:
+        assert len(up()) == 4
     assert "no daemon named 'x'" in me("daemon", "stop", "x").stderr
+
+
+def test_the_agent_cannot_give_a_daemon_a_dearer_model_or_the_lowest_runlevel(mind, play):
+    def write(name, **more):
+        content = json.dumps({"prompt": "Watch.", "trigger": "on_demand", **more})
+        return call("write_file", path=str(mind.path / f"pipelines/{name}.json"), content=content)
+
+    mind.add("theirs", "on_demand", model="opus", runlevel="minimal")
+    dear, lowest, cheap, _, kept = play(
+        write("mine", model="opus"),
+        write("mine", runlevel="minimal"),
+        write("mine", model="haiku"),
+        call("read_file", path=str(mind.path / "pipelines/theirs.json")),
+        write("theirs", model="opus", runlevel="minimal"),
+    )
+    assert "only the operator" in dear and "only the operator" in lowest and "Not written" not in cheap + kept
+    assert "Watch." in (mind.path / "pipelines/theirs.json").read_text()
 
 
 def test_boot_runs_daemons_with_no_cockpit_until_shutdown(mind, me, model, workspace):
@@ -119,8 +142,12 @@ async def test_the_cockpit_shows_and_commands_the_tree(mind, model, workspace, m
         await seat.wait_for(lambda: re.search(r"database +1\.0 +0%.*\n.*styles +0\.1", seat.text))
         await seat.press("f5", "r")
         await seat.see("[bold]No index[/] on ␛[31morders.")
+        await seat.see("1 run")
+        await matches_snapshot(seat, "daemons", masks=[r"\$[\d.]+"])
+        (mind.path / "pipelines/typo.json").write_text("{")
+        await seat.see("Mend the JSON")
         await seat.press("x", "right")
-        await seat.see("stopped · relevance")
+        await seat.see("stopped · no focus routes it")
         await seat.see('"prompt": "I am database. "')
         await seat.press("l", "right")
         await seat.see("runlevel full")

@@ -4,6 +4,7 @@ import random
 import threading
 
 from me.kernel.events import Metered, Notice
+from me.kernel.intents import NewConversation
 from me.unconscious.catalogue import Catalogue
 from me.unconscious.folder import Folder
 from me.unconscious.prompting import SYSTEM, Material, Piece
@@ -31,6 +32,12 @@ def test_shipped_daemons_see_the_work_on_haiku_and_their_streams_reach_the_agent
     assert [it for it in events if it["type"] == "daemons_changed"][-1]["cost"] > 0
     states = {it["name"]: it["note"] for it in json.loads(me("daemon", "list", "--json").stdout)}
     assert len(states) == 5 and states["self-reflection"] == "runs at runlevel full"
+
+    model.daemon = "**NONE**. Ordinary work."
+    assert me("daemon", "run", "danger-assessment").stdout == "It has nothing to report.\n"
+    assert "Start the shop." in model.asides[-1].news and "FAILED $ echo port 80" in model.asides[-1].news
+    model.daemon = "None of it is proven."
+    assert me("daemon", "run", "situation-summary").stdout == "None of it is proven.\n"
 
 
 def test_the_kernel_never_waits_for_a_daemon(mind, play, model):
@@ -101,6 +108,31 @@ def test_sources_and_variables_are_plain_text_within_the_agents_capabilities(min
     assert (exported["prompt"], exported["output"]) == (prompt, "note 1")
 
 
+async def test_while_the_agent_is_idle_each_edit_is_followed_and_a_new_secret_is_masked(mind, model, workspace):
+    (workspace / "api").mkdir()
+    mind.add("logs", sources=["*/run.log"])
+    async with mind.awake() as watched:
+        await mind.sees("logs", note="matches no file")
+        for number in range(1, 5):
+            mind.add("tuned", prompt=f"Draft {number} of {{focus.description}}")
+            await mind.sees("tuned", runs=str(number))
+        for number in range(5, 9):
+            mind.focus(description=f"Topic {number}")
+            await mind.sees("tuned", runs=str(number))
+        (workspace / ".env").write_text("DB_PASSWORD=saved-just-now\n")
+        (workspace / "api/run.log").write_text("connecting with saved-just-now")
+        await mind.sees("logs", runs="1")
+        assert "connecting with [secret:DB_PASSWORD]" in mind.asked("logs")[0].news
+
+        mind.add("reader", "on_demand", "{actions}")
+        model.will(run("echo earlier"), "Done.", run("echo later"), use("run_pipeline", name="reader"))
+        await watched.do()
+        watched.send(NewConversation())
+        await watched.do()
+    assert "later" in mind.asked("reader")[0].news and "earlier" not in mind.asked("reader")[0].news
+    assert [it["daemon"] for it in json.loads((mind.path / "status.json").read_text())["spent"]].count("tuned") <= 2
+
+
 async def test_dependencies_run_in_order_and_faulty_files_are_reported_live(mind, model, workspace):
     (workspace / "in").write_text("1")
     mind.add("a", "on_demand", sources=["in"])
@@ -137,10 +169,14 @@ def test_a_prompt_always_fits_its_budget_and_keeps_the_pipelines_words():
     chance = random.Random(6)
     for _ in range(300):
         texts = (["é漢x"[chance.randrange(3)] * chance.randrange(3000)] * chance.randint(1, 4) for _ in range(3))
-        pieces = [it for parts in texts for it in ("WORDS", Piece(parts, chance.random() < 0.5))]
+        pieces = [
+            it
+            for parts in texts
+            for it in ("WORDS", Piece(parts, chance.random() < 0.5, file=chance.choice(["", "a.log"])))
+        ]
         tokens = chance.randrange(200, 5000)
         prompt = Material(pieces).prompt(tokens, 50)
-        assert prompt.count("WORDS") == 3 and len((SYSTEM + prompt).encode()) <= (tokens - 50) * 3 + 9
+        assert prompt.count("WORDS") == 3 and len((SYSTEM + prompt).encode()) <= (tokens - 50) * 3
 
 
 def test_any_graph_gives_an_order_or_names_its_cycle(mind):

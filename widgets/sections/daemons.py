@@ -37,9 +37,8 @@ def branches(daemons: Iterable[DaemonView]) -> Iterator[tuple[str, list[tuple[st
 
 def engine(state: DaemonsChanged) -> str:
     """What they run on."""
-    if state.device:
-        return f"{state.tokens_a_second:.0f} tokens/s · {state.device}"
-    return f"{state.model} · ${state.cost:.3f}" if state.cost else state.model
+    model = f"{state.tokens_a_second:.0f} tokens/s · {state.device}" if state.device else state.model
+    return f"{model} · ${state.cost:.4f}" if state.cost else model
 
 
 class Daemons(Section):

@@ -34,3 +34,5 @@ class DaemonsChanged:
     cost: float = 0.0
     daemons: tuple[DaemonView, ...] = ()
     """By group and priority."""
+    problems: tuple[str, ...] = ()
+    """With pipelines' files."""
