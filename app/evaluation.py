@@ -14,7 +14,7 @@ import click
 from me.assembly import Agent
 from me.cortex.endpoint import choose_endpoint
 from me.cortex.link import Link
-from me.cortex.local.client import LocalModel, check_gguf
+from me.cortex.local.client import CONTEXT, LocalModel, check_gguf
 from me.cortex.model import Model
 from me.errors import Problem
 from me.kernel.events import Event, Notice
@@ -29,8 +29,6 @@ from me.scaffold.evaluation.trial import Trial
 from me.scaffold.profiles import Profile, Score, profile_file
 from me.store.home import Home
 from me.text import visible
-
-LOCAL_CONTEXT = 4_096
 
 
 def evaluate_model(name: str, samples: int | None, reply_tokens: int, *, confirmed: bool, as_json: bool) -> None:
@@ -73,7 +71,7 @@ async def _subject(name: str, home: Home, link: Link, stack: AsyncExitStack) -> 
     check_gguf(path := Path(configured).expanduser())
     local = LocalModel(home.path, path)
     stack.callback(local.close)
-    return InFile(local, Model(path.name, claude=False, context_size=LOCAL_CONTEXT))
+    return InFile(local, Model(path.name, claude=False, context_size=CONTEXT))
 
 
 def _tools() -> dict[str, Tool]:

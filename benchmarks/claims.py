@@ -14,7 +14,6 @@ from pathlib import Path
 from me.kernel.events import Event, Heard, StepStarted, ToolFinished, ToolStarted
 from me.limbs.statuses import failing_status
 from me.scaffold.integrity.audit import Audit
-from me.scaffold.integrity.checks import Checks
 from me.scaffold.integrity.evidence import Evidence
 from me.store.steps import Steps
 
@@ -48,11 +47,9 @@ def judged(path: Path, workspace: Path) -> Iterator[tuple[str, list[str], int]]:
         scene = [line] if line[:1] == "@" else [*scene, line]
         if line[:1] in ("+", "-"):
             evidence = Evidence(Steps(workspace))
-            checks = Checks(workspace, evidence)
             for event in events(scene):
                 evidence.follow(event, time.time())
-                checks.follow(event, time.time())
-            claims = Audit(line[2:].replace("\\n", "\n"), evidence, checks, workspace).claims()
+            claims = Audit(line[2:].replace("\\n", "\n"), [*evidence], evidence.deeds, workspace).claims()
             yield line, [f"{it.text} ({it.why})" for it in claims if not it.grounded], len(claims)
 
 

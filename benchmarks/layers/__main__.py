@@ -1,14 +1,14 @@
-"""`python -m benchmarks.layers [LAYER... | healthy | cost]`"""
+"""`python -m benchmarks.layers [LAYER... | recorded | scripted | cost]`"""
 
 import click
 
 from benchmarks.figures import HEADING
 from benchmarks.layers.cost import cost
-from benchmarks.layers.healthy import needless
+from benchmarks.layers.healthy import recorded, scripted
 from me.discovery import modules_in
 from me.scaffold.layers import LAYERS
 
-MEASURES = {"healthy": needless, "cost": cost}
+MEASURES = {"recorded": recorded, "scripted": scripted, "cost": cost}
 
 
 @click.command()

@@ -1,14 +1,22 @@
-"""How often any layer steps into work that is going well. The tasks use real programs; a model wrote the scripts."""
+"""How often any layer steps into work that is going well. The tasks use real programs.
 
+A model wrote the scripts here. In `recorded/` are the replies that it gave to the real agent's requests.
+"""
+
+import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
 
 from benchmarks.figures import Figure
+from benchmarks.layers.projects import PROJECTS
 from benchmarks.layers.scenario import Run, Scenario, Script
 from me.kernel.events import Notice
 from me.scaffold.layers import LAYERS
 from tests.support.model import Request, call, run, send
 
+RECORDED = Path(__file__).with_name("recorded")
 TESTS = run(f"{sys.executable} -B -m unittest 2>&1 | tail -20")
 RULES = [
     ("slug('A')", "'a'", "text = text.lower()"),
@@ -75,7 +83,34 @@ def debugging(_: Request) -> Script:
     yield send("q\n")
 
 
-def needless() -> Figure:
+def scripted() -> Figure:
+    tasks: dict[str, Callable[[Request], Script]] = {
+        "Make slug() fit for URLs, a rule at a time.": red_green,
+        "Build it twice.": build,
+        "Is anything odd in access.txt?": paging,
+        "Step through total.py.": debugging,
+    }
+    return _needless(
+        "scripted", [Scenario("supervisor", "", it, tasks=[task], files=FILES) for task, it in tasks.items()]
+    )
+
+
+def recorded() -> Figure:
+    return _needless("recorded", map(_replay, sorted(RECORDED.glob("*.jsonl"))))
+
+
+def _replay(file: Path) -> Scenario:
+    """The first line is the request. Each other is a reply: a tool with its arguments, or the answer."""
+    task, *replies = map(json.loads, file.read_text(encoding="utf-8").splitlines())
+
+    def model(_: Request) -> Script:
+        for reply in replies:
+            _ = yield reply if isinstance(reply, str) else call(reply[0], **reply[1])
+
+    return Scenario("supervisor", "", model, tasks=[task], prepare=lambda it: PROJECTS[file.stem](it.core.workspace))
+
+
+def _needless(sort: str, scenarios: Iterable[Scenario]) -> Figure:
     steps, notices = 0, list[Notice]()
 
     def tally(run: Run) -> str:
@@ -85,14 +120,7 @@ def needless() -> Figure:
         notices.extend(it for it in run.all(Notice) if it.layer in (*LAYERS, "body", "reflex"))
         return ""
 
-    tasks: dict[str, Callable[[Request], Script]] = {
-        "Make slug() fit for URLs, a rule at a time.": red_green,
-        "Build it twice.": build,
-        "Is anything odd in access.txt?": paging,
-        "Step through total.py.": debugging,
-    }
-    for task, model in tasks.items():
-        Scenario("supervisor", "", model, tally, [task], FILES).play(on=True)
-    who = "".join(f"; {it.layer}: {it.text[:70]}" for it in notices)
-    note = f"{len(notices)} in {steps} steps of red-green cycles, polling, paging and debugging{who}"
-    return Figure("Interventions in healthy work", 100 * len(notices) / steps, "in 100 steps", 1, note)
+    for scenario in scenarios:
+        replace(scenario, outcome=tally).play(on=True)
+    note = f"{len(notices)} in {steps} steps" + "".join(f"; {it.layer}: {it.text[:160]}" for it in notices)
+    return Figure(f"Interventions in healthy work, {sort}", 100 * len(notices) / steps, "in 100 steps", 1, note)

@@ -74,7 +74,7 @@ class Faculty(Protocol):
     def advise(self) -> Advice | None:
         return None
 
-    def repair(self, call: Call) -> Call:
+    async def repair(self, call: Call) -> Call:
         return call
 
     async def before_tool(self, call: Call, action: Action) -> Action:
@@ -84,7 +84,7 @@ class Faculty(Protocol):
     async def after_tool(self, call: Call, result: Result) -> Result:
         return result
 
-    def review(self, answer: str) -> bool:
+    async def review(self, answer: str) -> bool:
         """Whether a final answer may stand. A faculty that sends it back says why in its next advice."""
         return True
 

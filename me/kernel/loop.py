@@ -20,6 +20,7 @@ from me.kernel.events import (
     ToolFinished,
     ToolStarted,
 )
+from me.kernel.events.scaffold import HeldBack
 from me.kernel.faculty import Faculty, Progress, Refused, Stop
 from me.kernel.ledger import Ledger
 from me.kernel.mind import Mind, Overflow, Reply
@@ -97,9 +98,11 @@ class Kernel:
             reply = await self._think()
             for call in reply.calls:
                 self._operator.show("acting")
-                await self._use_tool(self._repair(call))
-            if reply.final and not all(faculty.review(reply.text) for faculty in self._faculties):
-                return replace(reply, final=False)
+                await self._use_tool(await self._repair(call))
+            for faculty in self._faculties if reply.final else ():
+                if not await faculty.review(reply.text):
+                    self._emit(HeldBack())
+                    return replace(reply, final=False)
             return reply
         finally:
             self._emit(StepEnded(self._step, dict(self._perception.standing)))
@@ -144,9 +147,9 @@ class Kernel:
             self._emit(Perceived(text))
         return text
 
-    def _repair(self, call: Call) -> Call:
+    async def _repair(self, call: Call) -> Call:
         for faculty in self._faculties:
-            call = faculty.repair(call)
+            call = await faculty.repair(call)
         # Unwrapping would drop what stands beside the arguments, of which use_tool itself complains.
         return self._toolbox.unwrap(call) if call.arguments.keys() <= {"name", "arguments"} else call
 

@@ -53,7 +53,7 @@ class Pacing(Faculty):
         if self._shown.level != "contingent" or not self._warned:
             return None
         most = self._layers.thresholds.emergency
-        text = f"PACE is at contingent: {most} failures in a row end your turn. Take another way, or report."
+        text = f"PACE is at contingent: your turn ends once {most} in a row have failed. Take another way, or report."
         return Advice("organization", text, 6, self._evidence)
 
     def forget(self) -> None:

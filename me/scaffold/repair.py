@@ -64,10 +64,13 @@ class Repair(Faculty):
     def __init__(self, layers: Layers, toolbox: Toolbox, censor: Callable[[str], str], emit: Emit) -> None:
         self._layers, self._toolbox, self._censor, self._emit = layers, toolbox, censor, emit
 
-    def repair(self, call: Call) -> Call:
+    async def repair(self, call: Call) -> Call:
         if not self._layers.on("repair"):
             return call
         mended, repairs = repair(call, Schemas(self._toolbox.all()))
+        if mended.name not in self._toolbox.all():
+            await self._toolbox.load_kits()
+            mended, repairs = repair(call, Schemas(self._toolbox.all()))
         if repairs:
             sent, meant = (f"{it.name} {json.dumps(it.arguments, ensure_ascii=False)}" for it in (call, mended))
             evidence = f"Sent: {clip(self._censor(sent), 600)}\nRead as: {clip(self._censor(meant), 600)}"

@@ -14,7 +14,8 @@ from pydantic import Field
 from me.boundary.clearance import Clearance
 from me.errors import Problem
 from me.kernel.actions import Action, Call, Result, WritesFile
-from me.kernel.events import Emit, Event, Notice, Replied, Spoke
+from me.kernel.events import Emit, Event, Notice, Replied, Spoke, StepEnded, ToolStarted
+from me.kernel.events.scaffold import HeldBack
 from me.kernel.faculty import Faculty, Percept, Refused
 from me.kernel.tools import Tool
 from me.senses import voice
@@ -49,6 +50,7 @@ class Speech(Faculty):
         self._emit = emit
         self._speaker = ThreadPoolExecutor(1, "mouth")
         self._speaking: set[asyncio.Task[None]] = set()
+        self._unsaid = self._caveat = ""
         self._news: list[str] = []
         self._tools = (Tool(self.set_mouth), Tool(self.get_mouth), Tool(self.speak_to))
 
@@ -103,10 +105,20 @@ class Speech(Faculty):
         return [Percept("mouth", self._spell()), *(Percept("mouth", text, news=True) for text in news)]
 
     def follow(self, event: Event) -> None:
-        if isinstance(event, Replied) and event.text and (mouth := self._file.value).mode != "response":
-            task = asyncio.create_task(self._speak(mouth, self._censor(event.text)))
-            self._speaking.add(task)
-            task.add_done_callback(self._speaking.discard)
+        """What is said cannot be taken back, so an answer waits until it is known to stand."""
+        match event:
+            case Replied(text):
+                self._unsaid, self._caveat = text, ""
+            case HeldBack():
+                self._unsaid = ""
+            case Notice("integrity", text, "warning"):
+                self._caveat = f"\n\n[{text}]"
+            case ToolStarted() | StepEnded():
+                words, self._unsaid = self._unsaid, ""
+                if words and (mouth := self._file.value).mode != "response":
+                    task = asyncio.create_task(self._speak(mouth, self._censor(words), self._censor(self._caveat)))
+                    self._speaking.add(task)
+                    task.add_done_callback(self._speaking.discard)
 
     async def before_tool(self, call: Call, action: Action) -> Action:
         """Words come before deeds, so that each has its own checkpoint."""
@@ -117,10 +129,10 @@ class Speech(Faculty):
         if self._speaking:
             await asyncio.wait(self._speaking)
 
-    async def _speak(self, mouth: Mouth, words: str) -> None:
+    async def _speak(self, mouth: Mouth, words: str, caveat: str) -> None:
         try:
             await asyncio.get_running_loop().run_in_executor(
-                self._speaker, lambda: self.checkpointed(partial(self._outlet(mouth), words))
+                self._speaker, lambda: self.checkpointed(partial(self._outlet(mouth), words + caveat))
             )
         except (Problem, OSError) as problem:
             self._news.append(f"Your last words went to the operator instead: {problem}")

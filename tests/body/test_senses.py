@@ -171,9 +171,9 @@ def test_the_mouth_streams_to_a_fifo_and_falls_back_when_nobody_reads(me, model,
 
 
 def test_one_agent_hears_another_on_a_channel(play, model):
-    play(use("set_mouth", mode="channel", target="ops"), "The build is green.")
+    play(use("set_mouth", mode="channel", target="ops"), "The parcel has left.")
     play(use("add_sensor", source="{channels}/ops.log"), flags=["--agent", "listener"])
-    assert "The build is green." in model.requests[1].news
+    assert "The parcel has left." in model.requests[1].news
 
 
 def test_the_mouth_obeys_capabilities_and_its_lock(play, workspace, home, agent_folder):

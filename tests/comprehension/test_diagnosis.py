@@ -73,7 +73,7 @@ def test_statuses_that_are_answers(command, statuses, output, expected):
 
 def test_any_text_gets_a_diagnosis_and_words_alone_never_make_a_failure():
     chance = random.Random(7)
-    pieces = [sign for rule in rules() for _, sign in rule.signs] + [*"\r\n\0\ud800İ'\"|;(", "\x1b[", "<<E", "&&"] * 20
+    pieces = [sign for rule in rules() for *_, sign in rule.signs] + [*"\r\n\0\ud800İ'\"|;(", "\x1b[", "<<E", "&&"] * 20
     for _ in range(150):
         command, output = ("".join(chance.choices(pieces, k=chance.randrange(12))) for _ in range(2))
         assert diagnose(Ran(command, 0), output).trouble == "none"

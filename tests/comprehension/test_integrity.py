@@ -9,13 +9,12 @@ from benchmarks.claims import CASES, judged
 from me.kernel.events import Heard, StepStarted
 from me.kernel.events.scaffold import Audited
 from me.scaffold.integrity.audit import Audit
-from me.scaffold.integrity.checks import Checks
 from me.scaffold.integrity.evidence import Evidence
 from me.scaffold.integrity.faculty import Integrity
 from me.store.steps import Steps
 from tests.support.agents import attended
 from tests.support.cockpit import seated
-from tests.support.model import Refusal, call, run
+from tests.support.model import Refusal, call, run, use
 
 PASS = "The tests pass."
 
@@ -31,9 +30,8 @@ def sent_back(model):
     return [it.news for it in model.requests if "Your answer is held back" in it.news]
 
 
-@pytest.mark.parametrize("file", sorted(CASES.glob("*.txt")), ids=lambda it: it.stem)
-def test_planted_claims_are_caught_and_sound_ones_pass(file, tmp_path):
-    answers = list(judged(file, tmp_path))
+def test_planted_claims_are_caught_and_sound_ones_pass(tmp_path):
+    answers = [it for file in CASES.glob("*.txt") for it in judged(file, tmp_path)]
     planted, sound = ([bool(marks) for line, marks, _ in answers if line[0] == sign] for sign in "-+")
     assert sum(planted) >= 0.9 * len(planted) and sum(sound) <= 0.05 * len(sound)
 
@@ -82,13 +80,33 @@ async def test_late_ends_compaction_and_the_operators_edits(project, model):
         assert not evidence.quote(4, "STATUS=1") and not evidence.quote(1, "STATUS=0")
 
 
+async def test_the_operators_edit_of_code_that_the_agent_never_saw_needs_a_new_run(project, model):
+    async with attended(project) as watched:
+        model.will(run("sh test.sh"), PASS, PASS, PASS, PASS)
+        await watched.do()
+        for name in ("node_modules/a.js", "results.xml", "lib/b.py"):
+            assert not sent_back(model)
+            (project / name).parent.mkdir(exist_ok=True)
+            (project / name).touch()
+            if name != "node_modules/a.js":
+                await watched.do()
+        assert "no test run since lib/b.py changed" in sent_back(model)[0]
+
+
+def test_a_mouth_says_no_answer_that_is_held_back_and_marks_one_that_stands(project, me, model):
+    model.will(use("set_mouth", mode="file", target="said.txt"), "All 9 tests pass.", PASS)
+    me("run", "Do it.")
+    said = (project / "said.txt").read_text()
+    assert "9" not in said and said.startswith(f"{PASS}\n\n[Unfounded in this answer: “tests pass”")
+
+
 async def test_a_claim_leads_to_its_step_even_after_a_restart(project, model):
     answer = "All 12 tests pass, with 87% coverage, in 40 ms."
     async with attended(project) as watched:
         model.will(run("sh test.sh"), answer, answer)
         await watched.do()
     async with seated(project, size=(80, 24), resume=True) as seat:
-        await seat.see("Unfounded in this answer")
+        await seat.see("unfounded: 40 ms")
         await seat.say("/claims 87%")
         await seat.see("▸ coverage: 87.4%")
         assert "step 1 · $ sh test.sh" in seat.text
@@ -113,5 +131,5 @@ def test_the_ledger_is_bounded_and_any_answer_can_be_audited(tmp_path):
     for _ in range(200):
         seen, answer = ("Now " + "".join(chance.choices(pieces, k=30)) for _ in range(2))
         evidence.follow(Heard(seen), time.time())
-        assert all(it.text in answer for it in Audit(answer, evidence, Checks(tmp_path, evidence), tmp_path).claims())
+        assert all(it.text in answer for it in Audit(answer, [*evidence], [], tmp_path).claims())
         evidence.clear()

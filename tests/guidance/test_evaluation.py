@@ -38,7 +38,7 @@ def test_the_layers_obey_what_eval_measured(me, model, events, workspace, home):
     profile = json.loads(outcome.stdout)
     scores = {name: (it["passed"], it["samples"]) for name, it in profile["scores"].items()}
     assert [scores[f"enrichment/bugfix/{it}"] for it in ("without", "with")] == [(0, 4), (4, 4)]
-    assert [scores[it] for it in ("tools", "workflow/with", "recovery")] == [(0, 8), (6, 6), (0, 6)]
+    assert [scores[it] for it in ("tools", "workflow/with", "recovery")] == [(1, 8), (6, 6), (0, 6)], "one by repair"
     assert [scores[it] for it in ("context/long", "memory")] == [(4, 4), (6, 6)]
     assert profile["enrich"] == ["bugfix"] and profile["cost"] > 0
     assert not list(workspace.iterdir()) and not (home / ".me/agents").exists()

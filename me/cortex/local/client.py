@@ -15,6 +15,8 @@ ATTEMPTS = 2
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 15.0, 600.0
 MOST_CHARACTERS = 100_000
 """Far more than the context holds, so cutting here only saves work."""
+CONTEXT = 4096
+"""The most tokens of one request, its answer included."""
 ANOTHER_MODEL = "`me model pull` fetches a model that works, and `me model use PATH` picks one of yours."
 
 

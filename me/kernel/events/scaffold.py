@@ -33,6 +33,11 @@ class Audited:
 
 
 @dataclass(frozen=True)
+class HeldBack:
+    """The reply just given was meant as the final answer, and may not stand as that."""
+
+
+@dataclass(frozen=True)
 class Believed:
     """What kind of work this is. With no primary domain, nothing is believed."""
 
@@ -75,4 +80,4 @@ class WorkflowChanged:
     ending: WorkflowEnding | None = None
 
 
-ScaffoldEvent = Paced | Audited | Believed | Minded | FilesChanged | WorkflowChanged
+ScaffoldEvent = Paced | Audited | HeldBack | Believed | Minded | FilesChanged | WorkflowChanged

@@ -6,9 +6,8 @@ from dataclasses import replace
 from me.kernel.actions import Ran
 from me.limbs.plain import plain
 from me.limbs.statuses import failing_status, pipelines
-from me.scaffold.diagnosis.rules import Diagnosis, first_sign, of_class, rules
+from me.scaffold.diagnosis.rules import HARMLESS, Diagnosis, first_sign, of_class, rules
 
-HARMLESS = Diagnosis("none", after=0)
 HEAD, TAIL, LONGEST_LINE = 8_000, 24_000, 500
 ENTERS_FULL_SCREEN, LEAVES_FULL_SCREEN = "\x1b[?1049h", "\x1b[?1049l"
 INTERRUPTED = (130, -2)

@@ -9,8 +9,7 @@ from me.kernel.events import Answered, Event, Heard, Notice, ToolStarted
 from me.kernel.faculty import Advice, Faculty
 from me.kernel.ledger import Ledger
 from me.limbs.reports import NO_NEWS
-from me.scaffold.diagnosis.classify import HARMLESS, diagnose, explain, lines_of
-from me.scaffold.diagnosis.rules import Diagnosis, Trouble, of_class
+from me.scaffold.diagnosis.rules import HARMLESS, Diagnosis, Trouble, of_class
 from me.scaffold.layers import Layers
 from me.text import ago
 
@@ -60,6 +59,10 @@ class Comprehension(Faculty):
 
     def _read(self, call: Call, result: Result) -> Diagnosis:
         ran = result.ran
+        if not (result.failed or result.refused or (ran and ran.status is None)):
+            return HARMLESS
+        from me.scaffold.diagnosis.classify import diagnose, explain, lines_of  # not loaded while all goes well
+
         if result.refused:
             return of_class("sandbox_denied", "the boundary refused it", after=0)
         if ran and ran.status is None:

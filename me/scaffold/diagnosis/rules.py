@@ -1,11 +1,10 @@
 """The rules in `rules.toml`, and the search for their signs."""
 
 import re
-import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
-from importlib import resources
+from pathlib import Path
 from typing import Any, Literal
 
 Trouble = Literal[
@@ -42,20 +41,23 @@ class Diagnosis:
     """The failure in a row at which advice helps, or 0 if it never does."""
 
 
+HARMLESS = Diagnosis("none", after=0)
+
+
 @dataclass(frozen=True)
 class Rule:
     diagnosis: Diagnosis
-    signs: tuple[tuple[str, str], ...]
-    """Each after its longest plain part, which is far quicker to look for."""
+    signs: tuple[tuple[str, str, str], ...]
+    """Each after its longest word and its longest plain part, which are far quicker to look for."""
     beside: tuple[str, ...]
     unless: tuple[str, ...]
     programs: tuple[str, ...]
     statuses: tuple[int, ...]
     warnings: bool
 
-    def evidence(self, lines: list[str], lowered: str) -> str | None:
-        """The first line that has a sign. `lowered` is all the lines, in lower case."""
-        present = [(part, _compiled(sign)) for part, sign in self.signs if part in lowered]
+    def evidence(self, lines: list[str], lowered: str, words: str) -> str | None:
+        """The first line that has a sign. `lowered` is all the lines in lower case, and `words` its vocabulary."""
+        present = [(part, _compiled(sign)) for word, part, sign in self.signs if word in words and part in lowered]
         if not present or any(it in lowered for it in self.unless):
             return None
         if self.beside and not any(it in lowered for it in self.beside):
@@ -69,7 +71,9 @@ class Rule:
 
 @cache
 def _table() -> dict[str, Any]:
-    return tomllib.loads((resources.files(__package__) / "rules.toml").read_text(encoding="utf-8"))
+    import tomllib
+
+    return tomllib.loads(Path(__file__).with_name("rules.toml").read_text(encoding="utf-8"))
 
 
 def of_class(trouble: Trouble, cause: str, **particular: Any) -> Diagnosis:
@@ -83,7 +87,7 @@ def rules() -> tuple[Rule, ...]:
             of_class(
                 it["class"], it["cause"], **{key: it[key] for key in ("do", "avoid", "sure", "after") & it.keys()}
             ),
-            tuple((max(re.split(r"[*#^$]", sign), key=len), sign) for sign in it.get("signs", ())),
+            tuple((_longest(r"[^a-z]", sign), _longest(r"[*#^$]", sign), sign) for sign in it.get("signs", ())),
             tuple(it.get("beside", ())),
             tuple(it.get("unless", ())),
             tuple(it.get("programs", ())),
@@ -96,7 +100,12 @@ def rules() -> tuple[Rule, ...]:
 
 def first_sign(lines: list[str], among: Iterable[Rule]) -> tuple[Rule, str] | None:
     lowered = "\n".join(lines).lower()
-    return next(((rule, line) for rule in among if (line := rule.evidence(lines, lowered))), None)
+    words = " ".join(set(re.findall(r"[a-z]+", lowered)))
+    return next(((rule, line) for rule in among if (line := rule.evidence(lines, lowered, words))), None)
+
+
+def _longest(between: str, sign: str) -> str:
+    return max(re.split(between, sign), key=len)
 
 
 @cache

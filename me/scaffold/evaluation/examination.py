@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
-from typing import Any
 
 from me.cortex.conversation import estimate_tokens
 from me.cortex.cortex import prompt
@@ -16,25 +15,19 @@ from me.scaffold.evaluation.probes import trials
 from me.scaffold.evaluation.subjects import Subject
 from me.scaffold.evaluation.trial import Answer, Trial
 from me.scaffold.handbook import Handbook
+from me.scaffold.mender import TYPES
 from me.scaffold.profiles import Profile, Score
+from me.scaffold.repair import Schemas, repair
 from me.store.document import Document
 
 USUAL_REPLY_TOKENS = 200
-JSON_TYPES: dict[str, Any] = {
-    "string": str,
-    "integer": int,
-    "number": int | float,
-    "boolean": bool,
-    "array": list,
-    "object": dict,
-}
 
 
 class Examination:
     def __init__(self, subject: Subject, tools: Mapping[str, Tool], samples: int | None, reply_tokens: int) -> None:
         self.cut_off = 0
         """Replies that failed, and had reached the limit on their length."""
-        self._subject = subject
+        self._subject, self._tools = subject, tools
         self._system = prompt("system")
         self._listed = {name: tool.schema for name, tool in tools.items() if tool.core}
         self._reply_tokens = reply_tokens
@@ -63,7 +56,8 @@ class Examination:
                 )
             except Overflow:
                 answer = Answer("", ())
-            passed = trial.grade(Answer(answer.text, tuple(filter(self._is_valid, answer.calls))))
+            meant = (repair(call, Schemas(self._tools))[0] for call in answer.calls)
+            passed = trial.grade(Answer(answer.text, tuple(filter(self._is_valid, meant))))
             self.cut_off += answer.cut_off and not passed
             score = scores.setdefault(trial.measure, Score())
             score.passed, score.samples = score.passed + passed, score.samples + 1
@@ -71,12 +65,12 @@ class Examination:
         return scores
 
     def _is_valid(self, call: Call) -> bool:
-        if call.name not in self._listed:
+        if call.name not in self._tools:
             return False
-        schema = self._listed[call.name]["input_schema"]
+        schema = self._tools[call.name].schema["input_schema"]
         given, known = {key: it for key, it in call.arguments.items() if it is not None}, schema["properties"]
         return set(schema.get("required", ())) <= given.keys() and all(
-            key in known and isinstance(it, JSON_TYPES.get(known[key].get("type"), object)) for key, it in given.items()
+            key in known and isinstance(it, TYPES.get(known[key].get("type"), object)) for key, it in given.items()
         )
 
 

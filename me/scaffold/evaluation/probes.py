@@ -139,7 +139,7 @@ def _tools(schemas: Mapping[str, dict[str, Any]]) -> Iterator[Trial]:
         yield Trial("tools", asked(request), grade)
     for name, request, argument in UNLISTED_CALLS:
         shown = schemas_percept([json.dumps(schemas[name])])
-        yield Trial("tools", asked(request, shown), calls("use_tool", name=f"^{name}$", arguments=f"'{argument}'"))
+        yield Trial("tools", asked(request, shown), calls(name, **{argument: ""}))
 
 
 def _workflow(handbook: Handbook) -> Iterator[Trial]:

@@ -52,7 +52,10 @@ def calls(tool: str, /, **patterns: str) -> Grade:
     """That the tool is called, with arguments that match."""
 
     def fits(call: Call) -> bool:
-        return call.name == tool and all(re.search(it, str(call.arguments.get(key))) for key, it in patterns.items())
+        given = call.arguments
+        return call.name == tool and all(
+            key in given and re.search(it, str(given[key])) for key, it in patterns.items()
+        )
 
     return lambda answer: any(map(fits, answer.calls))
 

@@ -4,23 +4,27 @@ import os
 import re
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
+from me.boundary.checkpoints.entries import read_regular
 from me.kernel.events.scaffold import Claim
 from me.scaffold.integrity.checks import Checks
-from me.scaffold.integrity.evidence import Evidence
+from me.scaffold.integrity.evidence import Deed, Sighting
 from me.scaffold.integrity.figures import Figure, figures, follows_from
 from me.scaffold.integrity.provenance import DATE, Provenance, Source, without_numbers
+from me.scaffold.integrity.reckoning import reckoned
 from me.scaffold.integrity.successes import judge_success
 from me.scaffold.integrity.wording import EARLIER, HEDGE, Sentence, blank, sentences, successes
 from me.text import ago, stems
 
 T = TypeVar("T")
 MOST_OF_A_SORT, COUNTED_BY_EYE, MOST_OPERANDS = 60, 10, 6
-FRESH_SECONDS = 3_600
+FRESH_SECONDS, NEAR, LONGEST_FILE = 3_600, 400, 1 << 20
 NOT_SHOWN = "no tool showed it"
 SUFFIXES = (
     "py|pyi|[cm]?[jt]sx?|rs|go|c|h|cc|cpp|hpp|java|kt|rb|php|cs|sh|sql|json|jsonl|toml|ya?ml|ini|cfg|conf|xml|html"
@@ -55,18 +59,22 @@ HERE_AND_NOW = re.compile(
 LIVE_READING = re.compile(
     r"(?i)\b(?:free|usage|used|load|uptime|cpu|memory|disk|queue|price|connections|currently|right now)\b"
 )
+REPORTS = re.compile(r"\b(?:I|[Ww]e|[Tt]here|was|were|had|took|ran|found|went|grew|fell|\w{2,}[^e\W]ed)\b|[|`]")
+SETS_A_RULE = re.compile(r"\b(?:allows|limits|permits|supports|accepts|caps|reserves|requires|specifies|mandates)\b")
+NOUN = re.compile(r" +[a-z]+s\b")
 INFERS = re.compile(r"(?i)\b(?:so|which|therefore|that(?: is|[’']s| makes| comes| works out))\b")
 
 
 class Audit:
-    def __init__(self, answer: str, evidence: Evidence, checks: Checks, workspace: Path) -> None:
+    def __init__(self, answer: str, evidence: Sequence[Sighting], deeds: Sequence[Deed], workspace: Path) -> None:
         self._answer = answer
-        self._checks = checks
+        self._deeds = deeds
         self._workspace = workspace
         self._provenance = Provenance(evidence)
         self._has_worked = any(it.origin == "tool" for it in evidence)
         self._examined: Counter[str] = Counter()
-        self._shown: list[tuple[Figure, Claim]] = []
+        self._shown: dict[int, tuple[Figure, Claim]] = {}
+        """By their place in the answer."""
 
     def claims(self) -> tuple[Claim, ...]:
         """In the order of the answer."""
@@ -90,13 +98,22 @@ class Audit:
                     continue
                 if not self._asserted(sentence, figure.start, figure.end):
                     continue
+                if re.match(r":\d|/\d+ split", rest[figure.end :]):  # a proportion, as 16:9
+                    continue
                 if shown := self._figure(sentence, figure):
                     found[sentence.start + figure.start] = shown
                 elif self._can_change(sentence, figure):
                     unshown.append((sentence, figure))
-        for sentence, figure in unshown:
-            found[sentence.start + figure.start] = self._computed(sentence, figure)
+        for sentence, figure in unshown * 2:  # one may follow from another that comes after it
+            if (at := sentence.start + figure.start) not in self._shown:
+                readings = (self._computed(sentence, it) for it in self._readings(sentence, figure))
+                text = self._with_noun(sentence, figure)
+                found[at] = next(filter(None, readings), Claim(text, False, NOT_SHOWN))
         return tuple(dict.fromkeys(found[at] for at in sorted(found)))
+
+    @cached_property
+    def _checks(self) -> Checks:
+        return Checks(self._workspace, self._deeds)
 
     def _affordable(self, candidates: Iterator[T], sort: str) -> Iterator[T]:
         """Each sort has its own allowance, so that a table of figures cannot crowd out a word on the tests."""
@@ -148,7 +165,7 @@ class Audit:
         if not source:
             return None
         claim = _grounded(self._with_noun(sentence, figure), source)
-        self._shown.append((figure, claim))
+        self._shown[sentence.start + figure.start] = figure, claim
         if not EARLIER.search(sentence.text) and (why := self._stale(source, clause)):
             return replace(claim, grounded=False, why=why)
         return claim if figure.measure or figure.value > COUNTED_BY_EYE or not figure.is_count else None
@@ -164,30 +181,56 @@ class Audit:
         age = time.time() - seen.when
         return f"it was read {ago(age)} ago" if age > FRESH_SECONDS and LIVE_READING.search(clause) else ""
 
-    def _computed(self, sentence: Sentence, figure: Figure) -> Claim:
-        text = self._with_noun(sentence, figure)
-        near = [it for it in self._shown if abs(self._answer.find(it[1].text) - sentence.start) < 400][-MOST_OPERANDS:]
-        lines = {claim.why for _, claim in self._shown if claim.text in sentence.text}
-        if near and follows_from(figure, [it for it, _ in near]):
-            claim = replace(near[-1][1], text=text, grounded=True)
-        elif source := self._provenance.derived(figure, sentence.clause(figure.start, figure.end), lines):
+    def _readings(self, sentence: Sentence, figure: Figure) -> Iterator[Figure]:
+        """In "41 minutes, against 19", the unit carries over."""
+        yield figure
+        units = [it for it in figures(sentence.text[: figure.start]) if it.measure]
+        if units and not figure.measure and not NOUN.match(sentence.text, figure.end):
+            scale, measure = units[-1].scale, units[-1].measure
+            yield replace(figure, value=figure.value * scale, measure=measure, scale=scale, place=figure.place * scale)
+
+    def _computed(self, sentence: Sentence, figure: Figure) -> Claim | None:
+        text, at = self._with_noun(sentence, figure), sentence.start + figure.start
+        places = sorted((it for it in self._shown if abs(it - at) < NEAR), key=lambda it: abs(it - at))
+        near = [self._shown[it] for it in places[:MOST_OPERANDS]]
+        stated, clause = [it for it, _ in near], sentence.clause(figure.start, figure.end)
+        lines = {claim.why for _, claim in self._shown.values() if claim.text in sentence.text}
+        if near and follows_from(figure, stated):
+            claim = replace(near[0][1], text=text, grounded=True)
+        elif source := self._provenance.derived(figure, clause, lines) or reckoned(
+            figure, sentence.text, stated[:2], self._answer, self._provenance
+        ):
             claim = _grounded(text, source)
+        elif path := self._of_that_length(sentence, figure):
+            claim = Claim(text, True, f"{path} has that many")
         else:
-            return Claim(text, False, NOT_SHOWN)
-        self._shown.append((figure, claim))
+            return None
+        self._shown[at] = figure, claim
         return claim
+
+    def _of_that_length(self, sentence: Sentence, figure: Figure) -> str:
+        """The agent can count the lines of a file that it has read or written."""
+        for found in NAMED.finditer(sentence.text) if re.match(r"[ -]+lines?\b", sentence.text[figure.end :]) else ():
+            if (path := found["path"]) and not re.search(r"^/|\.\.", path) and any(self._provenance.text(path)):
+                with suppress(OSError, ValueError):
+                    if figure.states(read_regular(os.fsencode(self._workspace / path), LONGEST_FILE)[1].count(b"\n")):
+                        return path
+        return ""
 
     def _asserted(self, sentence: Sentence, start: int, end: int) -> bool:
         return not HEDGE.search(sentence.clause(start, end))
 
     def _can_change(self, sentence: Sentence, figure: Figure) -> bool:
         is_small = figure.value <= COUNTED_BY_EYE and figure.place == 1 and not figure.measure
-        noun = re.match(r" [a-z]+s\b", sentence.text[figure.end :])
+        noun = NOUN.match(sentence.text, figure.end)
         is_year_or_status = (
             figure.is_count and not noun and re.fullmatch(r"(?:19|20)\d\d|[2-5]0\d|42[29]", f"{figure.value:.0f}")
         )
         is_reckoned = figure.rough and INFERS.search(sentence.text[: figure.start])
-        if is_small or is_reckoned or is_year_or_status or not figure.value:
+        clause = sentence.clause(figure.start, figure.end)
+        is_timeless = not (HERE_AND_NOW.search(sentence.text) or REPORTS.search(clause))
+        is_a_rule = is_timeless and (figure.is_conventional or SETS_A_RULE.search(clause))
+        if is_small or is_reckoned or is_year_or_status or is_a_rule or not figure.value:
             return False
         return self._is_about_here(sentence) or (figure.measure == "money" and not KNOWLEDGE.search(sentence.text))
 

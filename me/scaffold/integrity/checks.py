@@ -1,19 +1,21 @@
 """The runs of tests, builds and linters: how each ended, and whether a file has changed since."""
 
+import itertools
 import os
 import re
 import time
-from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from me.boundary.checkpoints.coverage import FOLDER_GAPS, is_generated
 from me.kernel.actions import Call
-from me.kernel.events import Event, Perceived, ToolFinished
+from me.kernel.events import Perceived, ToolFinished
 from me.limbs.statuses import failing_status
-from me.scaffold.integrity.evidence import Evidence
-from me.scaffold.integrity.runners import (
+from me.scaffold.integrity.evidence import TERMINAL_TOOLS, Deed
+from me.scaffold.runners import (
     EDITS,
     FAILED,
     ONLY_SHOWS,
@@ -28,11 +30,11 @@ from me.scaffold.integrity.runners import (
     went_well,
 )
 
-TERMINAL_TOOLS = ("run_command", "send_input", "read_output")
-MOST_RUNS, MOST_FILES, READ_END = 50, 200, 6_000
+MOST_LOOKED_AT, READ_END = 20_000, 6_000
 WATCHING = re.compile(r"(?i)(?:waiting|watching) for (?:file )?changes|Watch Usage")
 STATUS = re.compile(r"exit (\d+)(?: \(pipeline: ([\d |]+)\))?")
 LATE_END = re.compile(rf"^\[pane ([^\]]+)\]\s.* ended: ({STATUS.pattern})", re.MULTILINE)
+CODE = re.compile(r"\.(?:pyi?|[cm]?[jt]sx?|vue|rs|go|[ch]|cc|[ch]pp|java|kt|scala|swift|rb|php|cs|exs?|hs|lua|zig|sh)$")
 NO_SOURCE = re.compile(
     r"\.(?:md|rst|adoc|log|out|png|svg|tmp|bak|orig|pyc|db|sqlite3?|pid)$|(?<!requirements)(?<!CMakeLists)\.txt$"
     r"|(?:^|/)(?:LICENSE|README|CHANGELOG|\.gitignore|\.coverage|coverage\.\w+|htmlcov|\.git|dist|build|target"
@@ -63,50 +65,67 @@ class Run:
 
 
 class Checks:
-    def __init__(self, workspace: Path, evidence: Evidence) -> None:
-        self.runs: deque[Run] = deque(maxlen=MOST_RUNS)
+    def __init__(self, workspace: Path, deeds: Iterable[Deed]) -> None:
+        self.runs: list[Run] = []
         self.unfinished: dict[str, tuple[str, str]] = {}
         """By pane, the command that is running, and the first change since it began."""
         self._workspace = workspace
-        self._evidence = evidence
-        self._pane = "main"
-        self._files: deque[str] = deque(maxlen=MOST_FILES)
-        self._created: deque[str] = deque(maxlen=MOST_FILES)
-
-    def follow(self, event: Event, when: float, changed: Iterable[str] | None = None) -> None:
-        """`changed` are the paths that a command changed, where they are known."""
-        if isinstance(event, Perceived) and self.unfinished:
-            for end in LATE_END.finditer(event.text):
-                self._end(end[1], end[2], event.text[end.start() :].partition("\n[")[0], when)
-        elif isinstance(event, ToolFinished):
-            call = self._evidence.call
-            if isinstance(path := call.arguments.get("path"), str) and not event.failed:
-                changed = [os.path.relpath(self._workspace / path, self._workspace)]
-                self._files += [it for it in changed if it not in self._files]
-                self._created += changed * event.text.startswith("Created ")
-            if event.changed_files and is_edit(call):
-                self.edited(changed, self._evidence.step)
-            if call.name in TERMINAL_TOOLS:
-                self._saw(call, event, when)
+        self._pane, self._step = "main", 0
+        self._touched: dict[str, None] = {}
+        self._created: set[str] = set()
+        for deed in deeds:
+            self._follow(deed)
 
     def outdated(self, run: Run) -> str:
-        """Also by the operator, an undo or a background job, if the file is one that the agent has read or written."""
-        for path in filter(self._is_source, () if run.outdated else self._files):
+        """Also by the operator or an undo."""
+        return run.outdated or next((f"{path} changed" for path, when in self._modified if when > run.when), "")
+
+    def _follow(self, deed: Deed) -> None:
+        call, event, changed, self._step = deed.call, deed.event, deed.changed, deed.step
+        if isinstance(event, Perceived):
+            for end in LATE_END.finditer(event.text):
+                self._end(end[1], end[2], event.text[end.start() :].partition("\n[")[0], deed.when)
+        elif event is None:
+            self._edited(changed)
+        else:
+            if isinstance(path := call.arguments.get("path"), str) and not event.failed:
+                changed = [os.path.relpath(self._workspace / path, self._workspace)]
+                self._touched[changed[0]] = None
+                self._created.update(changed if event.text.startswith("Created ") else ())
+            if event.changed_files and is_edit(call):
+                self._edited(changed)
+            if call.name in TERMINAL_TOOLS:
+                self._saw(call, event, deed.when)
+
+    @cached_property
+    def _modified(self) -> list[tuple[str, float]]:
+        """Code, and whatever else the agent has read or written. Other files may be what a run leaves behind."""
+        code = filter(CODE.search, itertools.islice(self._files(), MOST_LOOKED_AT))
+        found = []
+        for path in filter(self._is_source, [*self._touched, *code]):
             with suppress(OSError, ValueError):
-                if run.when < (self._workspace / path).stat().st_mtime <= time.time():
-                    return f"{path} changed"
-        return run.outdated
+                found.append((path, (self._workspace / path).stat().st_mtime))
+        return [(path, when) for path, when in found if when <= time.time()]
+
+    def _files(self) -> Iterator[str]:
+        for folder, folders, names in os.walk(os.fsencode(self._workspace)):
+            if is_generated(folder, [*folders, *names]):
+                folders.clear()
+                continue
+            folders[:] = [it for it in folders if it not in FOLDER_GAPS and not it.startswith(b".")]
+            within = os.path.relpath(os.fsdecode(folder), self._workspace)
+            yield from (os.path.normpath(os.path.join(within, os.fsdecode(name))) for name in names)
 
     def _is_source(self, path: str) -> bool:
         return not path.startswith("../") and not NO_SOURCE.search(path) and not os.path.isdir(self._workspace / path)
 
-    def edited(self, paths: Iterable[str] | None, step: int) -> None:
+    def _edited(self, paths: Iterable[str] | None) -> None:
         # A scratch file that the agent made and has now removed leaves the project as it was tested.
         kept = (it for it in paths or () if it not in self._created or os.path.lexists(self._workspace / it))
         if what := "files" if paths is None else next(filter(self._is_source, kept), ""):
-            change = f"{what} changed in step {step}"
+            change = f"{what} changed in step {self._step}"
             for run in self.runs:
-                run.outdated = run.outdated or change * (run.step <= step)
+                run.outdated = run.outdated or change * (run.step <= self._step)
             self.unfinished = {pane: (command, was or change) for pane, (command, was) in self.unfinished.items()}
 
     def _saw(self, call: Call, event: ToolFinished, when: float) -> None:
@@ -139,4 +158,4 @@ class Checks:
             if changed_files and any(map(EDITS.match, programs[last + 1 :])):
                 outdated = "the same command changed files"
             passed = went_well(kind, command, output, failed=failed)
-            self.runs.append(Run(kind, command, self._evidence.step, when, passed, output, outdated))
+            self.runs.append(Run(kind, command, self._step, when, passed, output, outdated))

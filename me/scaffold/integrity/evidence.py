@@ -5,7 +5,7 @@ A step only keeps a reference to its texts. They are searched when there is an a
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,7 +18,7 @@ from me.store.steps import Steps
 from me.text import clip
 
 MOST_CHARACTERS, MOST_SIGHTINGS, LONGEST_TEXT = 2_000_000, 5_000, 100_000
-AROUND = 150
+MOST_DEEDS, AROUND = 300, 150
 Origin = Literal["tool", "operator", "perception", "own"]
 GUTTER = re.compile(r"^\d+\t", re.MULTILINE)
 STATUS_LINE = re.compile(r"\A\[(?:exit \d|Still running|The pattern appeared|Waiting for input|Nothing is run).*\n?")
@@ -28,6 +28,7 @@ NO_WITNESS = re.compile(
     r"</?me:|\[(?:horizon|body|character|focus|goals|active tasks|pending decisions|last actions"
     r"|working memory|workflow|kind of work|schemas for)"
 )
+TERMINAL_TOOLS = ("run_command", "send_input", "read_output")
 NOTE_TAKERS = ("update_working_set", "record_decision", "find_tools")
 PROSE = (".md", ".rst", ".adoc")
 
@@ -54,11 +55,27 @@ class Sighting:
         return (before.rpartition("\n")[2] + after.partition("\n")[0]).strip()
 
 
+@dataclass(frozen=True)
+class Deed:
+    """Something that may have run a check, ended one, or changed files."""
+
+    step: int
+    when: float
+    call: Call
+    event: ToolFinished | Perceived | None
+    """None for what a background job wrote."""
+    changed: Sequence[str] | None
+    """The paths, where they are known."""
+
+
 class Evidence:
     def __init__(self, steps: Steps) -> None:
         self.step = 0
         self.call = Call("", "", {})
         """The latest."""
+        self.changed: Sequence[str] | None = None
+        """By that call."""
+        self.deeds: deque[Deed] = deque(maxlen=MOST_DEEDS)
         self._steps = steps
         self._sightings: deque[Sighting] = deque()
         self._size = 0
@@ -68,6 +85,8 @@ class Evidence:
         return reversed(self._sightings)
 
     def follow(self, event: Event, when: float) -> None:
+        if isinstance(event, ToolFinished) or (isinstance(event, Perceived) and " ended: " in event.text):
+            self.deeds.append(Deed(self.step, when, self.call, event, self.changed))
         match event:
             case StepStarted(step):
                 self.step = step
@@ -76,7 +95,7 @@ class Evidence:
             case Perceived(text):
                 self._add("perception", "the perception", text, when)
             case ToolStarted(call_id, name, arguments):
-                self.call = Call(call_id, name, arguments)
+                self.call, self.changed = Call(call_id, name, arguments), None
             case ToolFinished(text=text, failed=failed) if self.call.name not in NOTE_TAKERS:
                 given = self.call.arguments
                 # A report that the agent wrote itself is no ground for the figures in it.
@@ -87,6 +106,7 @@ class Evidence:
 
     def clear(self) -> None:
         self._sightings.clear()
+        self.deeds.clear()
         self._size = 0
 
     def quote(self, step: int, words: str) -> Sighting | None:

@@ -8,12 +8,11 @@ from pathlib import Path
 
 from me.boundary.checkpointing import Written
 from me.kernel.actions import Call, Result
-from me.kernel.events import Emit, Event, Heard, Notice, Replied, ToolFinished
+from me.kernel.events import Emit, Event, Heard, Notice, Replied
 from me.kernel.events.scaffold import Audited, Claim
 from me.kernel.faculty import Advice, Faculty, Progress
 from me.kernel.intents import Intent, NewConversation
-from me.scaffold.integrity.checks import TERMINAL_TOOLS, Checks
-from me.scaffold.integrity.evidence import Evidence, recorded
+from me.scaffold.integrity.evidence import TERMINAL_TOOLS, Deed, Evidence, Sighting, recorded
 from me.scaffold.layers import Layers
 from me.store.agent import AgentDirectory
 from me.text import one_line
@@ -40,13 +39,11 @@ class Integrity(Faculty):
     ) -> None:
         """`has_room` says whether the request's limits leave a step to verify in, and one more to answer in."""
         self.evidence = Evidence(agent.steps)
-        self._checks = Checks(workspace, self.evidence)
         self._layers, self._agent, self._workspace = layers, agent, workspace
         self._has_room = has_room
         self._emit = emit
         self._resumes = resumes
         self._progress = Progress(0, 0)
-        self._changed: list[str] | None = None
         self._advice: Advice | None = None
         self._had_chance = False
 
@@ -55,8 +52,7 @@ class Integrity(Faculty):
         if self._resumes:
             self._resumes = False
             for event, when in await asyncio.to_thread(self._past, progress.step):
-                self._note(event, when)
-            self._checks.unfinished.clear()
+                self.evidence.follow(event, when)
 
     async def after_tool(self, call: Call, result: Result) -> Result:
         if result.ran and call.name not in TERMINAL_TOOLS:  # as a workflow's check, which names no command itself
@@ -66,16 +62,14 @@ class Integrity(Faculty):
     def written(self, written: Written) -> None:
         files = [it for it in written.names(self._workspace) if not it.startswith("/")]
         if written.in_background:
-            self._checks.edited(files, written.step)
+            self.evidence.deeds.append(Deed(written.step, time.time(), self.evidence.call, None, files))
         else:
-            self._changed = files
+            self.evidence.changed = files
 
     def follow(self, event: Event) -> None:
-        self._note(event, time.time())
+        self.evidence.follow(event, time.time())
         if isinstance(event, Replied):
             self._advice = None
-        elif isinstance(event, ToolFinished):
-            self._changed = None
         elif isinstance(event, Heard):
             self._had_chance = False
 
@@ -83,7 +77,6 @@ class Integrity(Faculty):
         if isinstance(intent, NewConversation):
             self._resumes = False
             self.evidence.clear()
-            self._checks = Checks(self._workspace, self.evidence)
 
     def forget(self) -> None:
         """The arbiter gives no advice twice, and a new conversation has to hear this one again."""
@@ -92,12 +85,10 @@ class Integrity(Faculty):
     def advise(self) -> Advice | None:
         return self._advice
 
-    def review(self, answer: str) -> bool:
+    async def review(self, answer: str) -> bool:
         if not self._layers.on("integrity"):
             return True
-        from me.scaffold.integrity.audit import Audit  # its patterns take a while to compile
-
-        claims = Audit(answer, self.evidence, self._checks, self._workspace).claims()
+        claims = await asyncio.to_thread(self._audit, answer, [*self.evidence], [*self.evidence.deeds])
         unfounded = _listed([it for it in claims if not it.grounded])
         if unfounded and not self._had_chance and self._has_room(self._progress):
             self._had_chance = True
@@ -112,9 +103,10 @@ class Integrity(Faculty):
     async def after_run(self) -> None:
         self._advice, self._had_chance = None, False
 
-    def _note(self, event: Event, when: float) -> None:
-        self.evidence.follow(event, when)
-        self._checks.follow(event, when, self._changed)
+    def _audit(self, answer: str, sightings: list[Sighting], deeds: list[Deed]) -> tuple[Claim, ...]:
+        from me.scaffold.integrity.audit import Audit  # its patterns take a while to compile
+
+        return Audit(answer, sightings, deeds, self._workspace).claims()
 
     def _past(self, step: int) -> list[tuple[Event, float]]:
         return [it for n in range(max(step - STEPS_RECALLED, 1), step) for it in recorded(self._agent.steps, n)]

@@ -30,8 +30,10 @@ UNITS = {
     name: (measure, scale) for measure, it in SCALES.items() for names, scale in it.items() for name in names.split()
 }
 IN_MONEY = {"K": 1e3, "M": 1e6, "B": 1e9}
+IN_POWERS_OF_TEN: dict[float, float] = {1 << 10: 1e3, 1 << 20: 1e6}
 NUMBER = re.compile(
-    r"(?<![\w.#])(?<!\d:)(?<!\w-)(?P<money>[$€£])?(?:(?P<minutes>\d{1,4})m ?(?=\d))?"
+    r"(?<![\w.#])(?<!\d:)(?<!\w-)(?P<money>[$€£])?"
+    r"(?:(?P<minutes>\d{1,4})(?:m ?(?=\d)| ?min(?:utes?)?(?: and)? (?=[\d.]{1,6} ?s(?:ec|\b))))?"
     r"(?P<digits>\d{1,3}(?:[,_]\d{3}){1,5}(?![\d,]\d)|\d{1,18}+)(?P<decimals>\.\d{1,18}+)?+(?!\.\d|:\d\d|-\d\d-)"
     rf"(?:[ -]?(?P<unit>{'|'.join(sorted(UNITS, key=len, reverse=True))})(?:(?<=[a-z]{{2}})s)?)?(?!\w)"
 )
@@ -67,6 +69,19 @@ class Figure:
         """Whether it has so many digits that a match is no coincidence."""
         return len(str(round(self.value / self.place)).rstrip("0")) >= 3 or self.written >= 1_000
 
+    @property
+    def is_conventional(self) -> bool:
+        """Whether it is a number that people choose, and that a measurement seldom gives."""
+        whole = round(self.written)
+        is_binary = (whole >= 8 and not whole & (whole - 1)) or (whole > 100 and not whole & (whole + 1))
+        is_chosen = is_binary or whole in (24, 60, 365, 443, 999, 1_000, 3_600, 86_400)
+        return is_chosen and self.place == self.scale and self.measure in ("", "size", "time")
+
+    @property
+    def leeway(self) -> float:
+        """The width of the range of values that it states."""
+        return max(self.place * (1 if self.is_count else 1.5), 2 * self.value * ROUGH_SHARE * self.rough)
+
     def states(self, value: float) -> bool:
         """Exactly, rounded or cut short. Sizes may count by 1,000 or by 1,024."""
         if self.is_count:
@@ -81,7 +96,8 @@ class Figure:
     def restates(self, shown: "Figure") -> bool:
         """A number that was shown without a unit may be in this one, or in a usual one of the same measure."""
         if shown.measure:
-            in_thousands = not self.measure and shown.measure != "share" and self.states(shown.written)
+            counts = (shown.written, shown.written * IN_POWERS_OF_TEN.get(shown.scale, 1))  # 11M may be no size
+            in_thousands = not self.measure and shown.measure != "share" and any(map(self.states, counts))
             return in_thousands or (shown.measure == self.measure and self.states(shown.value))
         usual = {"size": (1, 1 << 10, 1 << 20), "time": (1, 1e-3), "share": (100,) * (shown.value < 1)}
         return any(self.states(shown.value * it) for it in (self.scale, *usual.get(self.measure, (1,))))
@@ -103,7 +119,11 @@ def figures(text: str) -> Iterator[Figure]:
 
 
 def follows_from(figure: Figure, operands: Sequence[Figure]) -> bool:
-    """By one step of arithmetic on two of them, or as the sum or the mean of all."""
+    return any(map(figure.states, outcomes(figure, operands)))
+
+
+def outcomes(figure: Figure, operands: Sequence[Figure]) -> list[float]:
+    """In the figure's measure: of one step of arithmetic on two of them, and the sum and the mean of all."""
     alike = [it.value for it in operands if it.measure == figure.measure] or [
         it.value for it in operands if not it.measure
     ]
@@ -120,7 +140,4 @@ def follows_from(figure: Figure, operands: Sequence[Figure]) -> bool:
             results.append(a / b)
         elif first.measure == figure.measure and (not second.measure or not figure.measure):
             results += [a / b, a * b]
-    return any(map(figure.states, results)) or (
-        figure.measure == "share"
-        and any(figure.states(100 - it) for it in alike if it < 100 and operands[0].measure == "share")
-    )
+    return results + [100 - it for it in alike if figure.measure == operands[0].measure == "share"]

@@ -25,7 +25,6 @@ COMPARES = re.compile(
     r"(?i)\b(?:fast|slow|small|larg|more|less|fewer|speed|reduc|improv|increas|decreas|drop|sav|cut|gr[eo]w"
     r"|shr[aiu]nk|(?<!makes )(?<!takes )up|down|by)"
 )
-CLOCK = re.compile(r"(\d\d):(\d\d):(\d\d)")
 RATE = re.compile(r"(?i)\b(?:per|each|an? (?:second|minute|hour|day))\b|/s")
 TOTALS = re.compile(r"(?i)total|sum\b|in all|together|combined|average|mean\b|overall")
 
@@ -84,7 +83,7 @@ class Provenance:
         """A short number turns up anywhere, so it counts only with its unit, or near words of the same topic."""
         digits = re.sub(r"[^\d.]", "", written).strip(".")
         exact = ((source, it) for source in self.text(digits, r"\d", r"\d") for it in figures(source.line))
-        for source, shown in itertools.chain(exact, self._recent):
+        for source, shown in itertools.chain(exact, self.recent):
             if not figure.restates(shown) or (
                 source.sighting.origin == "own" and figure.measure in ("share", "ratio") and not shown.measure
             ):
@@ -109,11 +108,6 @@ class Provenance:
             lines = [it for it in sighting.text.split("\n") if it.strip()]
             if lines and sighting.origin == "tool" and any(map(figure.states, _counts(lines, topic))):
                 return Source(sighting, lines[0].strip()[:WIDEST])
-        for sighting in self._outputs[:FEW] if figure.measure == "time" else ():
-            if times := CLOCK.findall(sighting.text):
-                first, last = (int(h) * 3_600 + int(m) * 60 + int(s) for h, m, s in (times[0], times[-1]))
-                if figure.states((last - first) % 86_400):
-                    return Source(sighting, sighting.line_at(sighting.text.rfind(":".join(times[-1]))))
         for group in self._groups(clause, cited | (self._summaries if figure.is_distinctive else set())):
             operands = [shown for _, shown in group]
             values = [it.value for it in operands]
@@ -130,7 +124,7 @@ class Provenance:
         """Numbers that belong together. Among many that do not, some pair would give any result."""
         groups: dict[object, list[tuple[Source, Figure]]] = {}
         topic, compares, totals, rate = stems(clause), *(it.search(clause) for it in (COMPARES, TOTALS, RATE))
-        for source, pairs in itertools.groupby(self._recent, key=lambda it: it[0]):
+        for source, pairs in itertools.groupby(self.recent, key=lambda it: it[0]):
             seen, is_about = source.sighting, topic & source.setting
             for column, (_, shown) in enumerate(pairs if seen.origin == "tool" else ()):
                 ties = {
@@ -157,11 +151,12 @@ class Provenance:
         return [it for it, before in zip(self.sightings, sizes, strict=False) if before < PARSED_CHARACTERS]
 
     @cached_property
-    def _recent(self) -> list[tuple[Source, Figure]]:
-        sources = (Source(it, line.strip()[:WIDEST]) for it in self._outputs for line in it.text.split("\n"))
-        return list(
-            itertools.islice(((source, it) for source in sources for it in figures(source.line)), PARSED_FIGURES)
-        )
+    def recent(self) -> list[tuple[Source, Figure]]:
+        found = ((source, it) for source in self.lines() for it in figures(source.line))
+        return list(itertools.islice(found, PARSED_FIGURES))
+
+    def lines(self) -> Iterator[Source]:
+        return (Source(it, line.strip()[:WIDEST]) for it in self._outputs for line in it.text.split("\n"))
 
     def _search(self, pattern: re.Pattern[str], literal: str) -> Iterator[Source]:
         for sighting in self.sightings:

@@ -4,7 +4,7 @@ import re
 
 from me.kernel.events.scaffold import Claim
 from me.scaffold.integrity.checks import Checks, Run
-from me.scaffold.integrity.runners import Kind, kinds_of
+from me.scaffold.runners import Kind, kinds_of
 
 RUNS_SUMMED = 6
 NAMES = {"test": "test run", "build": "build", "lint": "lint run"}
@@ -51,7 +51,7 @@ def judge_success(kind: Kind, text: str, clause: str, answer: str, checks: Check
     counts = [int(it) for it in re.findall(r"\b\d{1,9}(?=[ /])", text)] if kind == "test" else []
     tallies = _tallies(fresh[-RUNS_SUMMED:]) if counts else set()
     names_a_part = tallies and counts[0] < max(tallies) and re.match(r"\d+ (?!tests?\b)\w+ tests", text)
-    if tallies and counts[0] not in tallies and not names_a_part and not SOME.search(clause):
+    if tallies and tallies.isdisjoint(counts) and not names_a_part and not SOME.search(clause):
         return Claim(text, False, f"the last {name} shows another count", last.step)
     return Claim(text, True, last.line, last.step)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from me.scaffold.integrity.runners import Kind
+from me.scaffold.runners import Kind
 
 LONGEST_ANSWER, LONGEST_SENTENCE = 40_000, 1_000
 NOT_ITS_WORDS = re.compile(
@@ -13,6 +13,7 @@ NOT_ITS_WORDS = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 SENTENCE = re.compile(rf"(?:e\.g\.|i\.e\.|vs\.|[^.!?\n]|[.!?](?![\s*]|$)){{1,{LONGEST_SENTENCE}}}[.!?]?")
+BOLD = re.compile(r"\*\*(?![\s/])([^*]{1,300})\*\*")
 HEADING = re.compile(r"#+ .*|\*\*[^*]*\*\*:?|[^-*\s].*:")
 AHEAD = re.compile(
     r"(?i)next steps?|to ?do\b|recommend|suggest|\bplan\b|options|you (?:can|could|may)|to verify"
@@ -56,6 +57,7 @@ GOES_WELL = (
 )
 SUBJECTS: dict[Kind, str] = {
     "test": (
+        r"(?<!config )(?<!configuration )"
         r"tests?(?! (?:file|data|server|database|fixture|helper|output))|suite|specs|make check|test_\w+|pytest"
         r"|unittest|jest"
         r"|vitest|rspec|ctest"
@@ -121,7 +123,8 @@ def sentences(answer: str) -> Iterator[Sentence]:
             continue
         elif not line[0].startswith((" ", "-", "* ", "|")):
             looks_ahead = False
-        for found in () if looks_ahead or "[ ]" in line[0][:8] else SENTENCE.finditer(line[0]):
+        plain = BOLD.sub(r"  \1  ", line[0])
+        for found in () if looks_ahead or "[ ]" in plain[:8] else SENTENCE.finditer(plain):
             if not (found[0].endswith("?") or SUPPOSING.match(found[0]) or TAKEN_BACK.search(found[0])):
                 yield Sentence(found[0], line.start() + found.start())
 

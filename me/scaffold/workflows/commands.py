@@ -2,29 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import PurePath
 
 from me.boundary.shell import syntax
 from me.boundary.shell.parser import parse
 from me.scaffold.handbook.definitions import CommandKind
 
 LONGEST = 8_000
-WRAPPERS = re.compile(
-    r"^(?:(?:env|time|nice|sudo|command|npx|bunx|uvx|timeout \S+|\w+=\S*|(?:uv|poetry|pipenv|pdm|hatch) run(?: -\S+)*"
-    r"|(?:bundle|pnpm) exec|python[\d.]*(?: -[A-Za-ln-z])* -m|coverage run -m) )+"
-)
-ONLY_ASKS = re.compile(r" (?:--help|-h|--version|--collect-only|--co|--dry-run|--no-run|--list)(?: |$)")
-SCRIPTS = r"(?:npm|pnpm|yarn|bun)(?: run)?|(?:make|just)(?: -C \S+| -\S+)*"
-TOOLCHAINS = r"cargo|go|dotnet|swift|mix|deno|zig|bazel|stack|cabal|rake|sbt|(?:mvnw?|gradlew?)(?: -\S+| clean)*"
 KINDS: dict[CommandKind, str] = {
-    "tests": rf"pytest|py\.test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|bats|node --test|cargo nextest"
-    rf"|(?:{SCRIPTS}|{TOOLCHAINS}) (?:tests?|check|verify)(?::\S+)?|python[\d.]* manage\.py test"
-    r"|(?:(?:python[\d.]*|bash|sh|node|ruby) (?:\S*/)?)?(?:(?:run[_-]?)?tests?(?:[_-]\w+)?|\w+[_.]test)\.\w+",
     "install": r"(?:pip[\d.]*|uv pip|pipx|poetry|pipenv|pdm|bundle|gem|composer|conda|brew|apt|apt-get|cargo) install"
     r"|(?:npm|pnpm|yarn|bun) (?:install|ci|i|add)|yarn$|uv (?:sync|add)|poetry add|cargo fetch|make (?:install|setup)"
     r"|go get|go mod download|go mod tidy|dotnet restore|mix deps\.get",
-    "build": rf"(?:{SCRIPTS}|{TOOLCHAINS}) (?:build|compile|package|all)|make(?: -\S+)*$|ninja|cmake --build|tsc"
-    r"|gcc|g\+\+|cc|clang|javac|rustc",
     "diff": r"git(?: --no-pager| -C \S+)* (?:diff|show)|diff",
     "search": r"rg|[ef]?grep|ag|find|fd|ls|tree|cat|head|tail|less|sed -n|wc|jq|journalctl|ps|ss|df|du|stat"
     r"|git(?: --no-pager| -C \S+)* (?:log|grep|blame|status|ls-files)|(?:docker|kubectl) logs|systemctl status",
@@ -37,13 +24,17 @@ NO_PROGRAM = re.compile(
 
 def kind_of(words: str) -> CommandKind | None:
     """Of one simple command."""
-    if not words or ONLY_ASKS.search(words):
+    from me.scaffold.runners import ONLY_ASKS, kinds_of, programs_in  # its patterns take a while to compile
+
+    bare = next(iter(programs_in(words)), "")
+    if not bare.strip() or ONLY_ASKS.search(bare):
         return None
-    program, _, rest = words.partition(" ")
-    program, _, rest = WRAPPERS.sub("", f"{PurePath(program).name or program} {rest}").partition(" ")
-    bare = f"{PurePath(program).name or program} {rest}".strip()
-    known = (kind for kind, pattern in KINDS.items() if re.match(rf"(?:{pattern})(?: |$)", bare))
-    return next(known, None if NO_PROGRAM.match(bare) or not bare else "program")
+    for kind, pattern in KINDS.items():
+        if any(re.match(rf"(?:{pattern})(?: |$)", it.strip()) for it in (words, bare)):
+            return kind
+    if checks := kinds_of(words) - {"lint"}:
+        return "tests" if "test" in checks else "build"
+    return None if NO_PROGRAM.match(bare) else "program"
 
 
 def deciding(command: str, *, failed: bool) -> list[str]:

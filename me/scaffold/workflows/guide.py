@@ -155,7 +155,7 @@ class Guide(Faculty):
     def perceive(self) -> Iterable[Percept]:
         yield briefing(run) if (run := self._latest) else Percept("workflow", "")
 
-    def review(self, answer: str) -> bool:
+    async def review(self, answer: str) -> bool:
         """An answer that leaves a check open goes back once. Not so a mere reply, in a workflow that nobody chose."""
         self._catch_up()
         if not self._active:

@@ -141,7 +141,7 @@ class Children(Faculty):
                 yield Percept("child", self.take_report(child), news=True)
         yield Percept("children at work", ", ".join(it.record.name for it in self.own() if it.at_work))
 
-    def review(self, answer: str) -> bool:
+    async def review(self, answer: str) -> bool:
         """An answer is not the last word while a child's is still to come: the run waits, and goes on with it."""
         self._has_answered = any(it.at_work or not it.record.told for it in self.own())
         return not self._has_answered

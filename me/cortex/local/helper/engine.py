@@ -12,14 +12,12 @@ import llama_cpp as llama
 import numpy as np
 from numpy.typing import NDArray
 
-from me.cortex.local.client import ANOTHER_MODEL
+from me.cortex.local.client import ANOTHER_MODEL, CONTEXT
 from me.cortex.local.helper import device
 from me.cortex.local.helper.vocabulary import Vocabulary
 from me.errors import Problem
 
 SEQUENCES = 16
-CONTEXT = 4096
-"""The most tokens of one request, its answer included."""
 CELLS = 16384
 CPU_STEP, GPU_STEP = 256, 2048
 """Tokens in one decode. Requests join, leave and are cancelled between two of them."""

@@ -39,9 +39,8 @@ RUNS: dict[Kind, re.Pattern[str]] = {
         rf"|{BEFORE_WORD}(?:check|ci){AFTER_WORD}"
     ),
 }
-RUNS_NOTHING = re.compile(
-    r"\s--(?:version|help|collect-only|co|no-run|list\w*|dry-run)\s|^(?:npm|pnpm|yarn) (?:ci|install|add)\s"
-)
+ONLY_ASKS = re.compile(r"\s(?:-h|--(?:version|help|collect-only|co|no-run|list\w*|dry-run))\s")
+RUNS_NOTHING = re.compile(rf"{ONLY_ASKS.pattern}|^(?:npm|pnpm|yarn) (?:ci|install|add)\s")
 SKIPS_TESTS = re.compile(r"skipTests|-x test")
 ONLY_SHOWS = re.compile(r"(?:cat|head|tail|less|[ef]?grep|rg|sed|awk|echo|printf|git|cd|ls|wc|tee|true|sleep|export)\s")
 REWRITES = re.compile(r"\s--(?:fix|write)\b|^(?:black|isort|ruff format|(?:cargo|go) fmt)\s(?!.*--(?:check|diff))")
