@@ -162,5 +162,3 @@ class Mender:
             case "array", dict() | int():
                 return [value]
         return None
-
-

@@ -2,11 +2,14 @@ import random
 
 import pytest
 
+from me.anatomy import extensions
 from me.assembly import Agent
-from me.kernel.actions import Call
+from me.kernel.actions import Call, Result
+from me.kernel.kits import Kit
+from me.kernel.tools import Tool
 from me.options import Options
 from me.scaffold.repair import Schemas, repair
-from tests.support.model import call, run
+from tests.support.model import call, run, use
 
 MENDED = [
     ("Bash", {"cmd": "ls", "description": "List", "timeout": "5"}, "run_command", {"command": "ls", "timeout": 5}),
@@ -90,3 +93,13 @@ def test_a_mended_call_meets_the_boundary_and_runs_unless_the_layer_is_off(play,
     assert me("layers", "off", "Repair").stdout.split()[:2] == ["repair", "off"]
     assert "There is no tool named 'bash'" in play(near_miss)[0]
     assert "Name one of: supervisor" in me("layers", "on", "nonsense").stderr
+
+
+def test_a_call_to_a_kit_that_has_not_loaded_is_mended(play, monkeypatch):
+    async def circle_area(radius: float) -> Result:
+        """The area of a circle."""
+        return Result(f"{3 * radius**2:g}")
+
+    kit, build = Kit("shapes", "areas", lambda: [Tool(circle_area)]), extensions.build
+    monkeypatch.setattr(extensions, "build", lambda core: [*build(core), kit])
+    assert play(use("CircleArea", Radius="2")) == ["12"]

@@ -15,7 +15,7 @@ INTERRUPTED = (130, -2)
 QUOTED_SOURCE = re.compile(r"\s*(?:>?\s*\d+ +\||(?:raise|except|throw|print|assert|def)[ (])")
 FRAME = re.compile(r'\s+File ".*", line \d+')
 EXCEPTION = re.compile(r"[\w.]+(?:Error|Exception)\b")
-COMPLAINT = re.compile(r"error|fatal|fail|panic|cannot|abort|fault|conflict", re.IGNORECASE)
+COMPLAINT = re.compile(r"error|fatal|fail|panic|cannot|abort|fault|conflict")
 QUESTION = re.compile(
     r"[\[(]\s*(?:y(?:es)?\s*[/|,]\s*no?|no?\s*[/|]\s*y)|\(y(?:es)?\)$|^\? |^[◆›❯]|\bpress (?:any key|enter|return|y\b"
     r"|\[)"
@@ -57,7 +57,7 @@ def explain(lines: list[str], status: int | None = None, command: str = "") -> D
     last = first_sign([*frames[-1:], lines[-1]], rules()) if lines and EXCEPTION.match(lines[-1]) else None
     if found := last or first_sign(lines, rules()):
         return replace(found[0].diagnosis, evidence=found[1])
-    complaint = next((line for line in reversed(lines) if COMPLAINT.search(line)), lines[-1] if lines else "")
+    complaint = next((line for line in reversed(lines) if COMPLAINT.search(line.lower())), lines[-1] if lines else "")
     programs = {stage.partition(" ")[0] for _, stages in pipelines(command)[-1:] for stage in stages}
     for rule in rules():
         if status in rule.statuses and (not rule.programs or programs.intersection(rule.programs)):
