@@ -63,7 +63,7 @@ class DaemonScreen(Dialog[None]):
 
     def show(self, event: Event) -> None:
         if isinstance(event, Notice) and event.layer == "daemons":
-            self.notify(visible(one_line(event.text, 160)), markup=False, timeout=4)
+            self.notify(visible(one_line(event.text, 160)), severity="warning", markup=False, timeout=4)
         elif isinstance(event, DaemonsChanged):
             self._state = event
             self._draw()

@@ -1,6 +1,7 @@
 """One run of a pipeline: from its input, within its budget, to its stream."""
 
 import asyncio
+import json
 import math
 import re
 import time
@@ -14,7 +15,6 @@ from me.errors import Problem
 from me.kernel.events import Event, Heard, StepStarted
 from me.store.agent import AgentDirectory
 from me.store.daemon_schemas import DaemonStatus, Group, Spending, Standing
-from me.store.document import serialise
 from me.store.files import private_folder, write_atomically
 from me.store.home import Home
 from me.text import one_line
@@ -87,7 +87,9 @@ class Turns:
             self._folder.journal.add(*entries)
             write_atomically(self._folder.status.path, status)
 
-        await asyncio.shield(asyncio.wrap_future(self._writer.submit(write, serialise(self.status))))
+        # With an indent, json takes several times as long, and this is on the event loop at every run.
+        text = json.dumps(self.status.model_dump(), ensure_ascii=False, separators=(",\n", ": "))
+        await asyncio.shield(asyncio.wrap_future(self._writer.submit(write, text.encode(errors="replace"))))
 
     def default_model(self) -> str | None:
         """None while the main model's server has not been asked. A local model that fails is never replaced."""
