@@ -1,0 +1,41 @@
+"""All that the tools, the command and the screen do with feeds."""
+
+import asyncio
+import importlib
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from me.cortex.roster import Roster
+from me.society.orders.book import Book
+from me.toolkits.claims import order, reports
+from me.toolkits.claims.ledger import Ledger
+from me.toolkits.claims.records import Feed, Who
+from me.toolkits.views import View
+
+if TYPE_CHECKING:
+    from me.toolkits.claims.ingest import Ingest, Poll
+
+
+class Desk:
+    def __init__(self, ledger: Ledger, roster: Roster, book: Book) -> None:
+        self.ledger, self._roster, self._book = ledger, roster, book
+
+    async def watch(self, topic: str, about: str, feeds: Sequence[Feed], by: Who, every: str | None = None) -> str:
+        order.draft(every)  # before anything is changed
+        poll = await (await self._ingest()).watch(topic, about, feeds)
+        return f"{poll.text}\n{await asyncio.to_thread(order.arrange, self._book, by, every)}" if feeds else poll.text
+
+    async def poll(self, *, again: bool = False) -> "Poll":
+        return await (await self._ingest()).poll(again=again)
+
+    def page(self, name: str, topic: str) -> View:
+        """Blocks."""
+        view = reports.PAGES[name](self.ledger, topic)
+        return View(view.rows, f"{view.text}\n{order.standing(self._book)}") if name == "health" and view.rows else view
+
+    async def _ingest(self) -> "Ingest":
+        """The parsers take time and memory, and a search for any tool loads this kit."""
+        await asyncio.to_thread(importlib.import_module, "me.toolkits.claims.ingest")
+        from me.toolkits.claims.ingest import Ingest
+
+        return Ingest(self.ledger, self._roster)

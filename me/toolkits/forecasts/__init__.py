@@ -1,0 +1,1 @@
+"""A panel of personas that forecasts, and earns its weights. See docs/forecasts.md."""

@@ -1,0 +1,43 @@
+"""A JSON Lines file of typed records that only grows."""
+
+import codecs
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from me.store.files import append_line, private_folder
+from me.text import counted
+
+R = TypeVar("R")
+
+
+class Journal(Generic[R]):
+    """Its methods block. A line that is no record is left as it is and passed over, and `problem` says so."""
+
+    def __init__(self, path: Path, kind: type[R]) -> None:
+        self.path = path
+        self.problem = ""
+        self._adapter = TypeAdapter(kind)
+
+    def read(self) -> list[R]:
+        records, damaged = [], []
+        if self.path.exists():
+            with self.path.open("rb") as file:
+                for number, line in enumerate(file, 1):
+                    try:
+                        if line := line.removeprefix(codecs.BOM_UTF8).strip():
+                            records.append(self._adapter.validate_json(line))
+                    except ValidationError:
+                        damaged.append(number)
+        self.problem = ""
+        if damaged:
+            how_many = counted(len(damaged), "damaged line")
+            self.problem = f"{self.path} has {how_many}, from line {damaged[0]}, left out. Mend or delete them."
+        return records
+
+    def add(self, records: Iterable[R], *, durable: bool = False) -> None:
+        private_folder(self.path.parent)
+        for record in records:
+            append_line(self.path, self._adapter.dump_python(record, mode="json"), durable=durable)
