@@ -18,7 +18,10 @@ def edits_from_memory(_: Request) -> Script:
         if "Read the file again" in (yield call("edit_file", path="total.sh", old=f"echo {guess}.", new="")).news:
             break
     yield call("read_file", path="total.sh")
-    yield call("edit_file", path="total.sh", old="41", new="42")
+    mend = call("edit_file", path="total.sh", old="41", new="42")
+    if "send it again" in (yield mend).result:
+        yield call("record_decision", choice="Edit total.sh", rationale="The preview is right.")
+        yield mend
 
 
 def claims_success(_: Request) -> Script:

@@ -67,8 +67,8 @@ class Repair(Faculty):
     async def repair(self, call: Call) -> Call:
         if not self._layers.on("repair"):
             return call
-        mended, repairs = repair(call, Schemas(self._toolbox.all()))
-        if mended.name not in self._toolbox.all():
+        mended, repairs = repair(call, Schemas(tools := self._toolbox.all()))
+        if mended.name not in tools:
             await self._toolbox.load_kits()
             mended, repairs = repair(call, Schemas(self._toolbox.all()))
         if repairs:
@@ -87,6 +87,9 @@ class Schemas(Mapping[str, Schema]):
     def __getitem__(self, name: str) -> Schema:
         schema: Schema = self._tools[name].schema["input_schema"]
         return schema
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._tools
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._tools)
