@@ -12,7 +12,6 @@ from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
 from me import anatomy
-from me.anatomy import society
 from me.anatomy.core import Core
 from me.cortex.cortex import Cortex
 from me.cortex.endpoint import Endpoint, choose_endpoint
@@ -71,15 +70,14 @@ class Agent:
             operator = Relay(emit, parent.operator, "/".join(options.lineage))
         self.operator: Operator = operator
         self.link = Link(self.endpoint, self.home.settings, operator, emit)
-        core = Core(options, self.home, directory, operator, self.mode, self.link, emit)
+        core = Core(options, self.home, directory, operator, self.mode, self.link, emit, self._elders)
         self.core: Core = core
-        society.join(core, self._elders)
         self.panes, self.confinement, self.checkpoints = core.panes, core.confinement, core.checkpoints
         self.memory = core.memory
         self._chores, faculties, toolbox, ledger = core.chores, core.faculties, core.toolbox, core.ledger
         faculties += [*anatomy.faculties(core), toolbox]
         self._faculties = faculties
-        self.children: Children = society.children_of(core)
+        self.children: Children = core.faculty(Children)
         self.children.breed = functools.partial(Agent, parent=self)
         self.children.eldest = parent.children.eldest if parent else self.children
         self._cortex = Cortex(
@@ -100,7 +98,7 @@ class Agent:
         self._last: RunEnded | None = None
 
     def faculty(self, kind: type[F]) -> F:
-        return next(it for it in self._faculties if isinstance(it, kind))
+        return self.core.faculty(kind)
 
     def mode(self) -> Mode:
         saved = self.directory.config.value.permission_mode

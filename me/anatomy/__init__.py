@@ -8,6 +8,7 @@ from me.kernel.faculty import Faculty
 def faculties(core: Core) -> list[Faculty]:
     return [
         *core.body,
+        *society.heritage(core),
         *extensions.build(core),
         *society.build(core),
         *orders.build(core),

@@ -1,7 +1,6 @@
 """The layers that read errors and check claims."""
 
 from me.anatomy.core import Core
-from me.body.horizon import Horizon
 from me.kernel.faculty import Faculty, Progress
 from me.scaffold.diagnosis.faculty import Comprehension
 from me.scaffold.fallback import Fallback
@@ -13,7 +12,7 @@ WRAP_UP = 7
 
 
 def build(core: Core) -> list[Faculty]:
-    horizon = next(it for it in core.body if isinstance(it, Horizon))
+    horizon = core.horizon
 
     def has_room(progress: Progress) -> bool:
         needed = progress.step - progress.first_step + 1 + STEPS_TO_VERIFY

@@ -1,9 +1,9 @@
 """The parts that every other system builds on: limbs, boundary, body, senses and memory."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from me.body.authenticity import Authenticity
 from me.body.character import CharacterKeeper
@@ -17,8 +17,9 @@ from me.body.surroundings import Surroundings
 from me.body.working_set import Working
 from me.boundary.approvals import Approvals
 from me.boundary.assessor import Assessor
+from me.boundary.bookings import Bookings
 from me.boundary.checkpointing import Checkpointing
-from me.boundary.checkpoints import open_checkpoints
+from me.boundary.checkpoints import Checkpoints, open_checkpoints
 from me.boundary.clearance import Clearance
 from me.boundary.confinement import Confinement
 from me.boundary.decisions import Decisions
@@ -55,6 +56,8 @@ from me.store.agent import AgentDirectory
 from me.store.document import Document
 from me.store.home import Home
 
+F = TypeVar("F", bound=Faculty)
+
 
 class Core:
     def __init__(
@@ -66,19 +69,27 @@ class Core:
         mode: Callable[[], Mode],
         link: Link,
         emit: Emit,
+        elders: "Sequence[Core]",
     ) -> None:
+        """A child's nearest elder comes first."""
         workspace, settings, channels = options.workspace, home.settings.value, home.path / "channels"
         self.options, self.home, self.agent, self.workspace = options, home, agent, workspace
         self.operator, self.mode, self.link, self.emit = operator, mode, link, emit
+        self.elders, parent = elders, next(iter(elders), None)
         self.roster = Roster(home, link)
         self.faculties: list[Faculty] = []
         self.toolbox = Toolbox(self.faculties)
         self.ledger = ledger = Ledger()
         self.chores = chores = Chores(emit)
 
-        shell, masker, judge = find_shell(settings.shell), Masker(), Judge([home.path / "programs"])
+        shell, masker = find_shell(settings.shell), Masker()
+        judge = parent.assessor.judge if parent else Judge([home.path / "programs"])
         self.confinement = confinement = Confinement(home, workspace, shell, mode, masker)
-        self.checkpoints = checkpoints = open_checkpoints(home, workspace)
+        beside = next((it for it in elders if it.workspace == workspace), None)
+        checkpoints = beside.checkpoints if beside else open_checkpoints(home, workspace)
+        own_bookings = [] if beside and not options.apart else [Bookings(checkpoints, agent.id)]
+        self.checkpoints: Checkpoints = checkpoints
+        self.bookings: Bookings = beside.bookings if beside and not own_bookings else own_bookings[0]
         own_shell, screens = (
             functools.partial(launch_plain, shell),
             functools.partial(open_screen, engine=settings.screen_engine),
@@ -114,7 +125,7 @@ class Core:
             emit,
         )
         files = Files(workspace, gate.check_visible, panes.gateway)
-        checkpointing = Checkpointing(checkpoints, agent.id, panes, operator, emit)
+        checkpointing = Checkpointing(self.bookings, agent.id, panes, operator, emit, keeper=not beside)
         speech = Speech(
             agent.mouth,
             workspace,
@@ -147,10 +158,12 @@ class Core:
         layout, index = Layout(agent.path), Index(home.path, agent.path)
         self.memory = Memory(layout, index, workspace, masker.mask, chores, emit)
 
-        self.masker, self.assessor, self.approvals, self.clearance = masker, assessor, approvals, clearance
+        self.assessor: Assessor = assessor
+        self.masker, self.approvals, self.clearance = masker, approvals, clearance
         self.terminals, self.files, self.checkpointing, self.reflexes = terminals, files, checkpointing, reflexes
         self.working, self.somatic, self.layout, self.index, self.places = working, somatic, layout, index, places
-        self._warden, self.nerves = warden, nerves
+        self.warden, self.nerves, self.speech = warden, nerves, speech
+        self.horizon = Horizon(options, agent.config, lambda: link.cost, working.summary, operator)
         self.layers = Layers(agent.path)
         self.follow(self.layers.file, operators_alone=True)
 
@@ -161,13 +174,14 @@ class Core:
             panes,
             Place(agent.route, panes, assessor, terminals.run_command, somatic.switched, chores, emit),
             posture,
-            Horizon(options, agent.config, lambda: link.cost, working.summary, operator),
+            self.horizon,
             somatic,
             working,
             Authenticity(ledger, working.open_loops),
             character,
             terminals,
             files,
+            *own_bookings,
         ]
         self.boundary: list[Faculty] = [secrecy, decisions, approvals, reflexes, gate, checkpointing]
         self.memories: list[Faculty] = [
@@ -178,10 +192,14 @@ class Core:
         ]
         self.senses: list[Faculty] = [speech, sensorium, nerves]
 
+    def faculty(self, kind: type[F]) -> F:
+        """Once the agent is assembled."""
+        return next(it for it in self.faculties if isinstance(it, kind))
+
     def follow(
         self, document: Document[Any], reload: Callable[[], object] = lambda: None, *, operators_alone: bool = False
     ) -> None:
         """Have a file's faults reported, and `reload` called at the start and when it may have been saved."""
         self.nerves.carry(document, reload)
         if operators_alone:
-            self._warden.guard(document)
+            self.warden.guard(document)

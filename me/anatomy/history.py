@@ -9,5 +9,5 @@ from me.kernel.faculty import Faculty
 def build(core: Core) -> list[Faculty]:
     camera = Camera(core.panes, core.masker.mask, core.home.settings.value.screen_engine)
     chronicle = Chronicle(core.agent, core.workspace, camera, core.checkpoints, core.emit)
-    core.link.ask = chronicle.overhearing(core.link.ask)  # type: ignore[method-assign, assignment]
+    core.link.listeners.append(chronicle.overhear)
     return [chronicle]

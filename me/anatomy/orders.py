@@ -1,9 +1,8 @@
 """Standing orders."""
 
 from me.anatomy.core import Core
-from me.anatomy.society import children_of
-from me.boundary.warden import Warden
 from me.kernel.faculty import Faculty
+from me.society.children.faculty import Children
 from me.society.orders.book import Book
 from me.society.orders.keeper import Keeper
 from me.society.orders.means import Means
@@ -13,7 +12,7 @@ from me.society.orders.scheduler import Scheduler
 def build(core: Core) -> list[Faculty]:
     if core.options.in_child:
         return []
-    book, warden = Book(core.home, core.agent, core.workspace), next(it for it in core.body if isinstance(it, Warden))
+    book, warden = Book(core.home, core.agent, core.workspace), core.warden
     means = Means(
         book,
         core.mode,
@@ -21,7 +20,7 @@ def build(core: Core) -> list[Faculty]:
         core.masker,
         core.reflexes.forbidding_writes,
         core.faculties,
-        lambda errand: children_of(core).run(errand),
+        lambda errand: core.faculty(Children).run(errand),
     )
     keeper = Keeper(book, means, lambda: warden.vouches_for(book.grants.path), core.nerves.look_again, core.emit)
     keeper.on_duty = core.operator.present

@@ -22,7 +22,7 @@ def build(core: Core) -> list[Faculty]:
         censor=mask,
     )
     lessons = Lessons(layers, ledger, core.layout, mask, core.chores, emit)
-    supervisor = Supervisor(layers, ledger, lessons, core.checkpoints, situation, core.operator, emit)
+    supervisor = Supervisor(layers, ledger, lessons, core.checkpointing.account, situation, core.operator, emit)
     core.somatic.supervised = lambda: layers.on("supervisor")
     return [
         Repair(layers, core.toolbox, mask, emit),

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from me.boundary.checkpoints import Checkpoints
+from me.boundary.bookings import Account, Bookings
 from me.errors import Problem
 from me.kernel.actions import Action, Call, ReadsFile, Result, RunsCommand, WritesFile
 from me.kernel.events import Asked, Choice, Emit, Notice
@@ -32,8 +32,12 @@ class Written:
 
 
 class Checkpointing(Faculty):
-    def __init__(self, checkpoints: Checkpoints, agent: str, panes: Panes, operator: Operator, emit: Emit) -> None:
-        self._checkpoints = checkpoints
+    def __init__(
+        self, bookings: Bookings, agent: str, panes: Panes, operator: Operator, emit: Emit, *, keeper: bool
+    ) -> None:
+        """The `keeper` is the first of its family in this workspace: it readies the store, and closes it."""
+        self.account = Account(bookings)
+        self._checkpoints, self._keeper = bookings.checkpoints, keeper
         self._agent = agent
         self._panes = panes
         self._operator = operator
@@ -85,7 +89,7 @@ class Checkpointing(Faculty):
         try:
             write()
         finally:
-            if self._checkpoints.after(self._agent, self._progress.step):
+            if self.account.after():
                 self._unlisted.add(self._progress.step)
 
     async def after_run(self) -> None:
@@ -93,6 +97,8 @@ class Checkpointing(Faculty):
         await self._list_the_rest()
 
     async def live(self) -> None:
+        if not self._keeper:
+            return
         try:
             try:
                 await asyncio.to_thread(self._checkpoints.prepare)
@@ -111,7 +117,7 @@ class Checkpointing(Faculty):
         }
 
     def _before(self, background: bool) -> None:
-        self._checkpoints.before(self._agent, self._progress.step, self._progress.first_step, background=background)
+        self.account.before(background=background)
         if background:
             self._unlisted.add(self._last_step)
         self._last_step = self._progress.step
@@ -119,7 +125,7 @@ class Checkpointing(Faculty):
     async def _finish(self, first: Callable[[], None] = lambda: None) -> tuple[str, ...]:
         def finish() -> tuple[str, ...]:
             first()
-            return tuple(self._checkpoints.after(self._agent, self._progress.step))
+            return tuple(self.account.after())
 
         self._running = self._still_running()
         self._written = self._count_written() if self._running else None

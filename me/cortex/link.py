@@ -29,6 +29,8 @@ class Link:
         self, choose: Callable[[], Endpoint], settings: Document[Settings], operator: Operator, emit: Emit
     ) -> None:
         self.cost = 0.0
+        self.listeners: list[Callable[[dict[str, Any]], None]] = []
+        """Hear each request of the conversation."""
         self._choose = choose
         self._settings = settings
         self._operator = operator
@@ -58,6 +60,8 @@ class Link:
         return (await self._connect())[1]
 
     async def ask(self, request: dict[str, Any], *, aloud: bool = True) -> "Draft":
+        for listener in self.listeners if aloud else ():
+            listener(request)
         _, client, model = await self._connect()
         draft = await client.ask(request, aloud=aloud)
         usage = draft.usage

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -24,7 +24,6 @@ from me.store.files import encode_json
 
 LOOK_AFTER, SAVE_AFTER = 0.02, 0.15
 """Seconds. By then the next request is on its way, and the loop has nothing to do."""
-Ask = Callable[..., Awaitable[Any]]
 
 
 @dataclass
@@ -54,23 +53,17 @@ class Chronicle(Faculty):
         self._pictures: dict[str, tuple[Negative, Picture]] = {}
         self._warned = False
 
-    def overhearing(self, ask: Ask) -> Ask:
+    def overhear(self, request: dict[str, Any]) -> None:
         """The conversation's file only grows, so a request is known by how much of it there was."""
-
-        def overheard(request: dict[str, Any], *, aloud: bool = True) -> Awaitable[Any]:
-            if aloud:  # the others, such as that for a summary, are beside the conversation
-                messages = request["messages"]
-                if messages is not self._conversation[0]:
-                    self._conversation = messages, conversation_files(self._agent.conversations)[-1].name
-                self._sent = {
-                    "conversation": self._conversation[1],
-                    "messages": len(messages),
-                    "blocks": len(messages[-1]["content"]),
-                    "parameters": {k: v for k, v in request.items() if k not in ("system", "tools", "messages")},
-                }
-            return ask(request, aloud=aloud)
-
-        return overheard
+        messages = request["messages"]
+        if messages is not self._conversation[0]:
+            self._conversation = messages, conversation_files(self._agent.conversations)[-1].name
+        self._sent = {
+            "conversation": self._conversation[1],
+            "messages": len(messages),
+            "blocks": len(messages[-1]["content"]),
+            "parameters": {k: v for k, v in request.items() if k not in ("system", "tools", "messages")},
+        }
 
     async def before_step(self, progress: Progress) -> None:
         self._sent, self._began = None, time.time()

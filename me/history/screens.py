@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from rich.cells import cell_len, chop_cells
 
 from me.limbs.capture import TAIL_BYTES
-from me.limbs.display import _cuts_a_long_word
+from me.limbs.display import cuts_a_long_word
 from me.limbs.pane import Pane
 from me.limbs.panes import Panes
 from me.limbs.screen.engines import open_screen
@@ -119,7 +119,7 @@ def _read(name: str, screen: Screen) -> Negative:
         picture.rows.pop()
     texts = picture.lines
     if screen.modes.alternate_screen:
-        joins = [_cuts_a_long_word(texts, n, columns) for n in range(len(texts))]
+        joins = [cuts_a_long_word(texts, n, columns) for n in range(len(texts))]
     else:
         joins = [cell_len(text) > columns // 2 and screen.wraps(first + n) for n, text in enumerate(texts)]
     return Negative(picture, joins, top - first)

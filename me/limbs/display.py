@@ -82,9 +82,7 @@ class Display:
             columns, rows = screen.size
             full_screen = screen.modes.alternate_screen
             texts = [screen.text(row) for row in range(rows)]
-            joins = [
-                _cuts_a_long_word(texts, row, columns) if full_screen else screen.wraps(row) for row in range(rows)
-            ]
+            joins = [cuts_a_long_word(texts, row, columns) if full_screen else screen.wraps(row) for row in range(rows)]
         joined = (text.ljust(columns) if join else f"{text}\n" for text, join in zip(texts, joins, strict=True))
         lines = "".join(joined).rstrip().split("\n")
         typed = f" {since.strip().splitlines()[0]}" if since and since.strip() and not full_screen else None
@@ -92,7 +90,7 @@ class Display:
         return "\n".join(line.rstrip() for line in lines[first:])
 
 
-def _cuts_a_long_word(texts: list[str], row: int, columns: int) -> bool:
+def cuts_a_long_word(texts: list[str], row: int, columns: int) -> bool:
     """A full-screen program breaks its own lines, and a secret that it broke could not be masked."""
     if len(texts[row]) < columns or row + 1 == len(texts):
         return False

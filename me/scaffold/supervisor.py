@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from me.boundary.checkpoints import Checkpoints
+from me.boundary.bookings import Account
 from me.errors import Problem
 from me.kernel.actions import Call, Result
 from me.kernel.events import Emit, Event, Heard, Notice, RunEnded
@@ -52,14 +52,13 @@ class Supervisor(Faculty):
         layers: Layers,
         ledger: Ledger,
         lessons: Lessons,
-        checkpoints: Checkpoints,
+        checkpoints: Account,
         situation: Situation,
         operator: Operator,
         emit: Emit,
     ) -> None:
         self._layers, self._ledger, self._lessons, self._checkpoints = layers, ledger, lessons, checkpoints
         self._situation, self._operator, self._emit = situation, operator, emit
-        self._step = 0
         self._advice: Advice | None = None
         self._cut: Cut | None = None
         self._halted = ""
@@ -76,7 +75,6 @@ class Supervisor(Faculty):
         return self._episode.tier if self._episode else 0
 
     async def before_step(self, progress: Progress) -> None:
-        self._step = progress.step
         loop, relapsed, self._worst, self._relapsed = self._worst, self._relapsed, None, False
         if self._operator.has_words or not self._layers.on("supervisor"):
             self._advice = None
@@ -104,7 +102,7 @@ class Supervisor(Faculty):
         by_command = result.changed_files and not result.diff and not result.failed
         if by_command and self._ledger.changed_files_before(call):
             with suppress(Problem):
-                diffs = await asyncio.to_thread(self._checkpoints.diff, self._situation.agent, self._step)
+                diffs = await asyncio.to_thread(self._checkpoints.diff)
                 self._ledger.explain_change(repr(diffs))
         return result
 

@@ -45,7 +45,7 @@ class Speech(Faculty):
         self._resolve_for_tools = resolve_for_tools
         self._clearance = clearance
         self._restraint = restraint
-        self.checkpointed = checkpointed
+        self._checkpointed = checkpointed
         self._censor = censor
         self._emit = emit
         self._speaker = ThreadPoolExecutor(1, "mouth")
@@ -132,7 +132,7 @@ class Speech(Faculty):
     async def _speak(self, mouth: Mouth, words: str, caveat: str) -> None:
         try:
             await asyncio.get_running_loop().run_in_executor(
-                self._speaker, lambda: self.checkpointed(partial(self._outlet(mouth), words + caveat))
+                self._speaker, lambda: self._checkpointed(partial(self._outlet(mouth), words + caveat))
             )
         except (Problem, OSError) as problem:
             self._news.append(f"Your last words went to the operator instead: {problem}")

@@ -48,7 +48,9 @@ class Home:
     def find(self, workspace: Path, name: str | None = None) -> AgentDirectory | None:
         """The agent of that name or id, or without one the workspace's own. A child is `parent/child`."""
         if name is None:
-            identities = ((agent, agent.identity.value) for agent in self.agents())
+            # A copy keeps its original's name in identity.json, and must not take the workspace from it.
+            originals_first = sorted(self.agents(), key=lambda agent: agent.identity.value.name != agent.name)
+            identities = ((agent, agent.identity.value) for agent in originals_first)
             return next((agent for agent, it in identities if it.resident and it.workspace == str(workspace)), None)
         if "/" in name and (child := next((it for path, it in self.lineages() if path == name), None)):
             return child

@@ -154,3 +154,10 @@ def test_a_conversation_cut_at_any_line_resumes_validly(me, model, agent_folder)
     for kept in range(2, len(lines)):
         path.write_bytes(b"".join(lines[:kept]) + lines[kept][:9])
         assert me("run", "--continue").exit_code == 0
+
+
+def test_a_copy_beside_an_agent_does_not_take_its_workspace(play, agent_folder):
+    play()
+    shutil.copytree(agent_folder, agent_folder.with_name("a-backup"), symlinks=True)
+    play()
+    assert (agent_folder / "current").readlink().name == "0002"

@@ -1,5 +1,6 @@
 """Turns a row of Ghostty's packed cells into runs of styled text."""
 
+from array import array
 from ctypes import byref, c_size_t, c_uint32, sizeof
 from functools import lru_cache
 from itertools import groupby
@@ -26,6 +27,8 @@ _CLUSTER = "\0"
 
 def read_runs(cells: list[int], place: vt.GridRef) -> list[Run]:
     """`place` refers to the row that the cells came from."""
+    written = -(-len(array("Q", cells).tobytes().rstrip(b"\0")) // 8)
+    cells = cells[: written + 1]  # most of a row is blank
     glyphs = list(map(_glyph, cells))
     if _CLUSTER in glyphs or 2 in map(_columns, cells):
         for column, cell in enumerate(cells):

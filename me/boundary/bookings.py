@@ -1,7 +1,6 @@
 """Books what a family changes in one workspace to the steps of its eldest, so that one undo takes it all back."""
 
 import threading
-from typing import Any
 
 from me.boundary.checkpoints import Checkpoints, FileDiff
 from me.kernel.faculty import Faculty, Progress
@@ -12,7 +11,7 @@ class Bookings(Faculty):
 
     def __init__(self, checkpoints: Checkpoints, agent: str) -> None:
         self.checkpoints = checkpoints
-        self._agent = agent
+        self.agent = agent
         self._progress = self._booked = Progress(0, 0)
         self._acting: dict[object, set[str]] = {}
         """For each, what has changed since its tool began."""
@@ -29,7 +28,7 @@ class Bookings(Faculty):
             self._acting.setdefault(who, set())
 
     def diff(self, step: int) -> list[FileDiff]:
-        return self.checkpoints.diff(self._agent, step)
+        return self.checkpoints.diff(self.agent, step)
 
     def end(self, who: object) -> tuple[int, list[str]]:
         """The step that got the changes, and their paths."""
@@ -44,42 +43,30 @@ class Bookings(Faculty):
             return step, sorted(changed)
 
     def _close(self) -> None:
-        paths = self.checkpoints.after(self._agent, self._booked.step)
+        paths = self.checkpoints.after(self.agent, self._booked.step)
         for changed in self._acting.values():
             changed.update(paths)
 
     def _open(self, *, background: bool) -> None:
         self._booked = progress = self._progress
-        self.checkpoints.before(self._agent, progress.step, progress.first_step, background=background)
+        self.checkpoints.before(self.agent, progress.step, progress.first_step, background=background)
 
 
 class Account:
-    """Stands in for the checkpoints of one member of the family."""
+    """One member's way to the family's checkpoints. Its methods block."""
 
-    def __init__(self, bookings: Bookings, own: Checkpoints) -> None:
-        """`own` is not the family's, if another agent has the workspace open already."""
+    def __init__(self, bookings: Bookings) -> None:
         self._bookings = bookings
-        self._own = own
         self._step = 0
         self._changed: list[str] = []
 
-    def before(self, agent: str, step: int, request: int, *, background: bool = False) -> None:
+    def before(self, *, background: bool) -> None:
         self._bookings.begin(self, background=background)
 
-    def after(self, agent: str, step: int) -> list[str]:
+    def after(self) -> list[str]:
         self._step, self._changed = self._bookings.end(self)
         return self._changed
 
-    def diff(self, agent: str, step: int | None = None) -> list[FileDiff]:
-        """Of its last tool, since its own steps have no checkpoints."""
+    def diff(self) -> list[FileDiff]:
+        """Of its last tool, since a child's steps have no checkpoints of their own."""
         return [it for it in self._bookings.diff(self._step) if it.path in self._changed]
-
-    def prepare(self) -> None:
-        if self._own is self._bookings.checkpoints:
-            self._own.prepare()
-
-    def close(self) -> None:
-        self._own.close()
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._bookings.checkpoints, name)
