@@ -8,7 +8,7 @@ from me.app.sharing import share
 from me.assembly import Agent
 from me.errors import Problem
 from me.kernel.actions import Call
-from me.kernel.events import Event, Notice, RunEnded, Spoke, ToolFinished, ToolStarted, to_json
+from me.kernel.events import Event, Notice, RunEnded, Spoke, Status, ToolFinished, ToolStarted, to_json
 from me.kernel.intents import Interrupt, Say
 from me.options import Options
 from me.store.agent import AgentBusy
@@ -33,8 +33,13 @@ def run_headless(options: Options, task: str, *, as_json: bool, piped: str = "")
 
 async def _work(agent: Agent, task: str, piped: str, as_json: bool) -> RunEnded:
     spoken_elsewhere: list[Spoke] = []
+    ended = False
 
     def show(event: Event) -> None:
+        nonlocal ended
+        if ended and not isinstance(event, Status | Notice):
+            return  # readers look for the result at the end, not behind the daemons' shutdown
+        ended = ended or isinstance(event, RunEnded)
         if isinstance(event, Spoke) and not event.also_in_response:
             spoken_elsewhere[:] = [event]
         if not as_json and isinstance(event, RunEnded) and any(it.text == event.text for it in spoken_elsewhere):

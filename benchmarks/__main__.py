@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import body, launch, panes, steps
+from benchmarks import body, daemons, launch, panes, steps, themes
 from benchmarks.figures import HEADING, hardware
 from benchmarks.network import enter_loopback_only
 from benchmarks.peers import folder_option
@@ -26,6 +26,8 @@ BENCHMARKS = {
         body.perception,
         body.edits,
         launch.commands,
+        daemons.daemons,
+        themes.themes,
     )
 }
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.figures import HEADING, Figure, hardware
-from benchmarks.panes import _echo_figure
+from benchmarks.panes import echo_figure
 from benchmarks.rig import TASK, Setup, cpu_seconds, fresh_rig, watch
 from tests.support.model import Request, flatten, run, use
 
@@ -40,10 +40,10 @@ def busy(setup: Setup) -> Iterator[Figure]:
         person.type(f"{TASK}\n")
         person.wait_for(lambda: sum(count >= 3 for count in steps.values()) > CHILDREN, 120)
         taken, cpu = steps.total(), cpu_seconds(cockpit)
-        yield _echo_figure(f"prompt box, beside {CHILDREN} busy children", person, 50)
+        yield echo_figure(f"prompt box, beside {CHILDREN} busy children", person, 50)
         person.press("f12")
         person.see("Talk to c1")
-        yield _echo_figure("a child's screen, likewise", person, 50)
+        yield echo_figure("a child's screen, likewise", person, 50)
         taken, cpu = steps.total() - taken, cpu_seconds(cockpit) - cpu
         person.see("working")
         grown = (cockpit.memory_info().rss - memory) / 1e6 / CHILDREN

@@ -13,7 +13,7 @@ import psutil
 from benchmarks import steps
 from benchmarks.figures import Figure, median_of
 from benchmarks.local import DUTIES, MOST_TOKENS
-from benchmarks.panes import _echo_figure
+from benchmarks.panes import echo_figure
 from benchmarks.rig import Rig, Setup, cpu_seconds, fresh_rig
 from me.cortex.local.client import FOLDER, runtime_installed
 from me.store.home import Home
@@ -49,10 +49,10 @@ def daemons(setup: Setup) -> Iterator[Figure]:
             began, cpu, before, first = time.monotonic(), cpu_seconds(helper), sum(runs()), len(rig.model.requests)
             rig.do_task(person, *(run(f"echo hi {n}") for n in range(steps.STEPS)))
             yield median_of(f"Step: me-tui, {CONDITION}", rig.step_times(first), alone.target)
-            yield _echo_figure(f"prompt box, {CONDITION}", person, ECHO_TARGET)
+            yield echo_figure(f"prompt box, {CONDITION}", person, ECHO_TARGET)
             person.press("ctrl+n")
             person.see("all other keys go to the pane")
-            yield _echo_figure(f"held pane, {CONDITION}", person, ECHO_TARGET)
+            yield echo_figure(f"held pane, {CONDITION}", person, ECHO_TARGET)
             share = (cpu_seconds(helper) - cpu) / (time.monotonic() - began)
             note = f"of one core; {sum(runs()) - before} runs ended"
             yield Figure("The local model meanwhile: CPU", share * 100, "%", note=note)

@@ -25,15 +25,15 @@ def echo(setup: Setup) -> Iterator[Figure]:
         with fresh_rig(setup) as rig, rig.working_cockpit() as person:
             if flooding := condition != "idle":
                 rig.do_task(person, run("yes", timeout=0.2))
-            yield _echo_figure(f"prompt box, {condition}", person, target)
+            yield echo_figure(f"prompt box, {condition}", person, target)
             person.press("ctrl+n")
             person.see("all other keys go to the pane")
-            yield _echo_figure(f"held pane, {condition}", person, target)
+            yield echo_figure(f"held pane, {condition}", person, target)
             running = [it.name() for it in psutil.Process(person.process.pid).children(recursive=True)]
             assert flooding == ("yes" in running), "the flood did not last"
 
 
-def _echo_figure(where: str, person: Person, target: float) -> Figure:
+def echo_figure(where: str, person: Person, target: float) -> Figure:
     pauses, times = random.Random(0), []
     watch(person, 1)
     for _ in range(KEYS):
