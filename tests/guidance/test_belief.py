@@ -154,7 +154,8 @@ async def test_roles_errors_and_fading(model, workspace, home, put):
         memory = model.requests[-1].news.partition("[working memory]")[2].splitlines()[0]
         assert memory.startswith(" path: kept.txt, 6.txt") and "sales.csv" not in memory
 
-        watched.send(NewConversation())
+        # It is refused until the run's task has wound up, a moment after its last event.
+        await until(lambda: watched.send(NewConversation()) or not layers.role)
         assert (watched.all(Believed)[-1], layers.role) == (Believed(), "")
         model.will([run(f"no-such-program-{n}") for n in range(3)], run("true"), "Done.")
         await watched.do("Fix the crash")
