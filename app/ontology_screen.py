@@ -37,12 +37,12 @@ class Row:
     entity: str = ""
     """What it shows, and enter opens."""
     pair: Data | None = None
-    same: bool | None = None
+    verdict: str = ""
     """What was just decided. The row stays, so that the other key can correct a slip."""
 
     def drawn(self) -> Text:
-        marks = {True: ("✓ same  ", palette().success), False: ("✗ apart  ", palette().warning), None: ("", "")}
-        return Text.assemble(marks[self.same], visible(self.label))
+        colour = palette().success if "✓" in self.verdict else palette().warning
+        return Text.assemble((self.verdict, colour), visible(self.label))
 
 
 class OntologyScreen(Dialog[None]):
@@ -124,13 +124,20 @@ class OntologyScreen(Dialog[None]):
             self.action_move(1)
 
         async def decide() -> None:
-            self._say(await self._ontology.change("decide", first=first, second=second, same=same, by="operator"))
-            row.same = same
-            for at in (at for at, listed in enumerate(self._rows) if listed is row):
-                self._list.replace_option_prompt_at_index(at, row.drawn())
+            self._mark(row, "… saving  ")
+            try:
+                self._say(await self._ontology.change("decide", first=first, second=second, same=same, by="operator"))
+            finally:
+                self._mark(row, "")
+            self._mark(row, "✓ same  " if same else "✗ apart  ")
 
         # In the app's keeping and in order, so that neither the next key nor closing the screen loses a decision.
         self.app.run_worker(self._guarded(decide))
+
+    def _mark(self, row: Row, verdict: str) -> None:
+        row.verdict = verdict
+        for at in (at for at, listed in enumerate(self._rows) if listed is row):
+            self._list.replace_option_prompt_at_index(at, row.drawn())
 
     @property
     def _chosen(self) -> Row | None:

@@ -94,7 +94,7 @@ def test_writers_at_once_lose_nothing(bench):
 
 def test_each_decision_holds_and_leaves_what_a_rebuild_would(bench):
     chance = random.Random(3)
-    bench.ingest(export(chance.choices(ROWS, k=12)))
+    bench.ingest(export(chance.choices([*ROWS, "Al Ash,al@x.org,1 Oak St", "A. Ash,al@x.org,1 Oak St"], k=12)))
     for _ in range(15):
         (a, b), same = chance.sample(range(12), 2), chance.random() < 0.4
         bench.keeper.decide(f"a:{a + 1}", f"a:{b + 1}", same, "operator")

@@ -37,6 +37,7 @@ def meant(source):
         CLEAN.upper(),
         CLEAN.replace(",00", ",").replace(",02", ",2").replace("093", "093.0"),
         dated("04/03/1980", "24/11/1981"),
+        dated("29284", "29914.5"),
         dated("3/4/80", "11/24/81 0:00"),
         dated("19800304", "24.11.1981"),
         dated('"March 4th, 1980"', "24-Nov-81"),
@@ -65,6 +66,7 @@ def test_a_file_reads_the_same_however_it_was_saved(bench, content):
         (CLEAN.partition("\n")[2], {}, "add a header line"),
         (CLEAN, {"mapping": {"Last nme": "family"}}, "Did you mean 'Last name'"),
         (CLEAN, {"mapping": {"zip": "postal"}}, "'postal' is no role"),
+        ("Bezeichnung,Art\nweb01,server\nlap7,laptop\n", {}, "Its columns: Bezeichnung, Art"),
         ("", {}, "no records"),
         (b"PK\x03\x04", {}, "workbook"),
         ('{"name": "A"}\n{"name": }', {}, "line 2, column 10 is not valid JSON"),
@@ -93,8 +95,8 @@ def test_an_option_settles_what_the_file_leaves_open(bench):
 
 
 def test_what_cannot_be_compared_is_reported(bench):
-    report = bench.ingest(dated("29284", "March 1981").replace("558812093", "5.58812E+08") + "Al,Po\n")
-    assert "DOB has no date that can be read in 2 rows, such as '29284' (line 2)" in report
+    report = bench.ingest(dated("1980", "March 1981").replace("558812093", "5.58812E+08") + "Al,Po\n")
+    assert "DOB has no date that can be read in 2 rows, such as '1980' (line 2)" in report
     assert "SSN has a number that a spreadsheet has rounded in 1 row" in report
     assert "The last cells are missing in 1 row, first on line 4" in report
 

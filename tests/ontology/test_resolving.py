@@ -36,6 +36,7 @@ HOME = "4 Elm Road, York;01904 496 123"
         ("person", f"Mr J Smith;{HOME}", f"Mrs J Smith;{HOME}", "doubtful"),
         ("person", f"J Smith;{HOME}", f"J. Smith;{HOME}", "doubtful"),
         ("person", "John Smith", "John Smith", "doubtful"),
+        ("person", "J Smith;1 Oak St;;;1950-01-20", "John Smith;9 Bay Rd;;;1950-01-20", "doubtful"),
         ("person", "John Smith;1 Oak St;;;1950-01-20", "John Smith;9 Bay Rd;;;1971-08-02", "apart"),
         ("person", "Unknown;N/A;0000000000;none@none.com;1900-01-01;000-00-0000", None, "apart"),
         ("company", "The Smith & Sons Co., Ltd.", "SMITH AND SONS LIMITED", "merged"),

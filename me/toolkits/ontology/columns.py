@@ -29,9 +29,7 @@ WRAPPERS = re.compile(
 )
 # Matched against a heading without its spaces. The first that fits counts. Some get a role only by the file's kind.
 MEANINGS = {
-    meaning: re.compile(
-        f"({OWN}|primary|secondary|work|home|business|billing|mailing|main)?({pattern})(\\d|value)?(\\d)?"
-    )
+    meaning: re.compile(f"({OWN}|primary|secondary|work|home|business|billing|mailing|main)?({pattern})[1-9]?(value)?")
     for meaning, pattern in {
         "given": "(first|given|fore|f)names?|first|name(first|given)|vorname|prenom|imya|名",
         "family": "(last|family|sur|l)name|last|name(last|family)|nachname|nomdefamille|apellidos?|cognome|familiya|姓",

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import lru_cache
 from typing import Literal
 
@@ -11,7 +11,9 @@ from me.errors import Problem
 Order = Literal["day-first", "month-first"]
 YEAR_FIRST = re.compile(r"(\d{4})(?:\D{1,2}(\d\d?)\D{1,2}(\d\d?)|(\d\d)(\d\d))(?!\d)")
 YEAR_LAST = re.compile(r"(\d\d?)[-./ ]+(\d\d?)[-./ ]+(\d{4}|\d\d)(?!\d)")
-STAND_INS = {date(1, 1, 1), date(1753, 1, 1), date(1899, 12, 30), date(1900, 1, 1), date(1970, 1, 1), date.max}
+SERIAL = re.compile(r"(\d{5})([.,]\d+)?$")
+SERIAL_ZERO = date(1899, 12, 30)
+STAND_INS = {date(1, 1, 1), date(1753, 1, 1), SERIAL_ZERO, date(1900, 1, 1), date(1970, 1, 1), date.max}
 
 
 def order_of(column: str, cells: Iterable[tuple[str, str]]) -> Order | None:
@@ -46,6 +48,8 @@ def read_date(text: str, order: Order | None) -> str | None:
             first, second, year = map(int, found.groups())
             day_first = first > 12 or (second <= 12 and order == "day-first")
             day = date(year + 2000 * (year < 100), *((second, first) if day_first else (first, second)))
+        elif found := SERIAL.match(text):
+            day = SERIAL_ZERO + timedelta(int(found[1]))
         else:
             day = _spelled_out(text)
     except (ValueError, OverflowError):

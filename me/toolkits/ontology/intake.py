@@ -87,6 +87,10 @@ def _notes(table: Table, heading: Heading) -> list[str]:
             order, fault = heading.dates[column], "no date that can be read"
             bad = [it for it in cells if dates.read_date(it[1], order) is None and not is_placeholder(it[1])]
             notes += [f"{column} is read {order}."] * bool(order)
+            if serial := next((text for _, text in cells if dates.SERIAL.match(text)), ""):
+                notes.append(
+                    f"In {column}, a number such as {one_line(serial)} is read as a spreadsheet's count of days."
+                )
         else:
             bad, fault = [it for it in cells if ROUNDED.fullmatch(it[1])], "a number that a spreadsheet has rounded"
         if bad:

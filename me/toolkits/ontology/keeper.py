@@ -228,5 +228,5 @@ def _around(index: sqlite3.Connection, start: int, rulings: list[Ruling]) -> tup
             members.add(n)
             found = list(map(Pair._make, index.execute("SELECT * FROM pairs WHERE a = ?1 OR b = ?1", [n])))
             pairs.update(found)
-            waiting += [*ruled[n], *(pair.a + pair.b - n for pair in found)]
-    return members, pairs
+            waiting += [*ruled[n], *(pair.a + pair.b - n for pair in found if pair.score)]
+    return members, {pair for pair in pairs if pair.a in members and pair.b in members}

@@ -180,7 +180,10 @@ def _person(a: Profile, b: Profile, found: Findings) -> Judgement:
         return Judgement(odds, found, DOUBTFUL, "they may be namesakes or relatives")
     if date != SAME and identifier in (DIFFERENT, TYPO) and email != SAME:
         return Judgement(odds, found, DOUBTFUL, "they may be namesakes or relatives")
-    vouched = (email == SAME and given != LIKE) or (date == SAME and given != LIKE and identifier != DIFFERENT)
+    # In a large list, strangers share a family name and a birthday.
+    lives_there = found.get("address") in (SAME, LIKE) or found.get("phone") == SAME
+    dated = date == SAME and identifier != DIFFERENT and lives_there
+    vouched = given != LIKE and (email == SAME or dated)
     if given not in (SAME, TYPO) and not vouched:
         return Judgement(odds, found, DOUBTFUL, "nothing personal confirms the given name")
     if family == DIFFERENT and SAME not in (email, found.get("address"), found.get("phone")):

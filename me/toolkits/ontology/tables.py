@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from me.errors import Problem
 from me.text import counted, one_line
@@ -82,23 +82,41 @@ def _split(text: str, delimiter: str, *, strict: bool) -> Iterator[tuple[int, li
             raise Problem(f"line {start} has a quote out of place, or never closed ({error}).") from None
 
 
-def _delimited(text: str, known: Known) -> Table:
+class Start(NamedTuple):
+    """A row near the top, split by one delimiter."""
+
+    known: int
+    filled: int
+    line: int
+    delimiter: str
+    cells: list[str]
+
+
+def _header(text: str, known: Known) -> Start:
     starts = [
-        (sum(map(known, set(cells))), sum(map(bool, cells)), -line, delimiter, cells)
+        Start(sum(map(known, set(cells))), sum(map(bool, cells)), line, delimiter, cells)
         for delimiter in ",;\t|"
         for line, cells in islice(_split(text[:1_000_000], delimiter, strict=False), HEADER_WITHIN)
     ]
     if not starts:
-        return Table([], [])
-    *_, above, delimiter, header = max(starts, key=lambda start: start[:3])
+        raise Problem("it has no records.")
+    best = max(starts, key=lambda it: (it.known, it.filled, -it.line))
+    # A value such as "server" passes for a heading too, but no title is as full as the header below it.
+    full = (it for it in starts if it.delimiter == best.delimiter and it.filled >= max(best.filled, 2))
+    return next((it for it in full if it.line < best.line and best.known <= it.known + 1), best)
+
+
+def _delimited(text: str, known: Known) -> Table:
+    *_, top, delimiter, header = _header(text, known)
     _require_at_most(len(header), MOST_COLUMNS, "columns")
     table, short = Table(_distinct(header), []), []
+    table.notes += [f"The header is line {top}. What is above it was left out."] * (top > 1)
     for line, cells in _split(text, delimiter, strict=True):
-        if line <= -above or cells == header:
+        if line <= top or cells == header:
             continue
         if any(cells[len(header) :]):
             raise Problem(
-                f"line {line} has {len(cells)} cells, but the header on line {-above} has {len(header)}. "
+                f"line {line} has {len(cells)} cells, but the header on line {top} has {len(header)}. "
                 f"Put quotes around a value that holds {delimiter!r}."
             )
         if any(header[len(cells) :]):

@@ -9,7 +9,7 @@ from me.toolkits.ontology.graph import Data
 
 def spell_totals(totals: Data) -> str:
     entities = f"{totals['entities']:,} {'entity' if totals['entities'] == 1 else 'entities'}"
-    others = f", and {totals['mentioned']:,} more that only links name" * bool(totals["mentioned"])
+    others = f", and {totals['mentioned']:,} more mentioned" * bool(totals["mentioned"])
     records, doubtful = counted(totals["records"], "record"), counted(totals["doubtful"], "pair")
     return f"{records} in {entities}{others}; {doubtful} to review."
 
@@ -19,7 +19,7 @@ def spell_sources(sources: list[Data]) -> str:
 
 
 def spell_brief(entity: Data) -> str:
-    size = counted(entity["size"], "record") if entity["size"] else "only links name it"
+    size = counted(entity["size"], "record") if entity["size"] else "only mentioned"
     return f"{one_line(entity['name'])} ({entity['kind']} {entity['id']}, {size})"
 
 
