@@ -9,7 +9,7 @@ from me.kernel.events import Notice
 from me.society.orders.keeper import Keeper
 from tests.support.agents import attended, until
 from tests.support.cockpit import seated
-from tests.support.model import Refusal, call, use
+from tests.support.model import Refusal, call, run, use
 from tests.support.snapshots import matches_snapshot
 from tests.toolkits.feeds import atom, each_line_a_claim, rss
 
@@ -61,6 +61,7 @@ def test_the_example_by_the_command_line(oss, me, urls, site, model):
 
     (drift,), (dynamics,) = oss("drift", "--json"), oss("dynamics", "--json")
     assert (drift["this_week"], drift["last_week"], len(drift["changed"])) == (4, 2, 1)
+    assert "widget" not in drift["rising"] + drift["falling"]
     assert "so last week may not be whole" in oss("drift")
     assert (dynamics["daily"][-3:], dynamics["spreading"][0]["hours_to_second_source"]) == ([1, 1, 2], 24)
 
@@ -133,6 +134,7 @@ def test_feeds_and_pauses_are_the_operators(play, oss, urls, site, agent_folder)
         status=3,
     )
     assert "Not " in written
+    play(run(f"echo {{}} > {agent_folder}/feeds.json"), mode="unrestricted")
     assert "paused by the operator" in oss("poll")
     assert ((agent_folder / "feeds.json").read_text(), len(site.log)) == (chosen, 1)
     oss("resume")
@@ -233,7 +235,7 @@ agent = Agent(Options(pathlib.Path.cwd()))
 assert not [it for it in sys.modules if it.startswith(("me.toolkits.claims", "me.toolkits.forecasts"))]
 asyncio.run(agent.core.toolbox.load_kits())
 assert sum(it.startswith("oss_") for it in agent.core.toolbox.all()) == 10
-assert not {"feedparser", "bs4"} & sys.modules.keys()
+assert "feedparser" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
     assert not {"claims", "forecasts", "feeds.json"} & {it.name for it in agent_folder.iterdir()}

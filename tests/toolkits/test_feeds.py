@@ -102,6 +102,8 @@ def test_feeds_as_they_are_really_served_read_the_same():
         for content_type in ("application/rss+xml", "text/xml", "text/html", ""):
             entries = page_of(data, content_type).entries
             assert [(it.title, it.text) for it in entries] == [("Café", "The café opens & closes.")], data
+    odd = "<li>x" * 30_000 + f"<![x &#{'9' * 5_000};<td>a < 2</td><!-- <p>"
+    assert page_of(rss((1, "Odd", odd))).entries[0].text.endswith("x\nx<![x ;a < 2 |")
     assert page_of(rss((-400, "From the future", ""))).entries[0].when <= now()
 
 

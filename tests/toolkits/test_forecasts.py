@@ -83,13 +83,13 @@ def test_the_example_by_the_agent(play, forecast, agent_folder):
     _, found, made, resolved, corrected, listed, scored = play(
         call("write_file", path=str(theory), content=THEORY),
         call("find_tools", query="how likely is this prediction"),
-        use("forecast", about="pool"),
+        use("forecast_ask", about="pool"),
         use("forecast_resolve", id="f1", outcome="yes", evidence="The log shows half."),
         use("forecast_resolve", id="f1", outcome="no", evidence="That was the wrong log."),
         use("forecast_list"),
         use("forecast_calibration"),
     )
-    assert '"name": "forecast"' in found
+    assert '"name": "forecast_ask"' in found
     assert "f1 Doubling the pool halves the timeouts by Friday\n60% likely" in made
     assert "confidence 0.80" in resolved
     assert "confidence 0.40" in corrected

@@ -1,8 +1,8 @@
 """Turns a feed's bytes into plain text, an entry at a time."""
 
+import html
 import io
 import re
-import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -10,14 +10,16 @@ from typing import Any
 from xml.sax import SAXException
 
 import feedparser
-from bs4 import BeautifulSoup
 
 from me.toolkits.claims.fetching import BadFeed, Fetched
 from me.toolkits.claims.records import now
 from me.toolkits.views import flat
 
 MOST_ENTRIES, LONGEST_MARKUP = 1_000, 200_000
-BLOCKS = ["p", "div", "li", "tr", "td", "th", "br", "pre", "blockquote", "dt", "dd", "h1", "h2", "h3", "h4", "h5", "h6"]
+# HTML parsers take minutes over a page of unclosed tags. These take one pass.
+UNSEEN = re.compile(r"(?is)<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1\s*>|\Z)|&#\d{9,}")
+BLOCK = re.compile(r"(?i)</?(?:p|div|li|tr|br|pre|blockquote|d[td]|h[1-6])\b[^<>]*>")
+CELL_END, TAG = re.compile(r"(?i)</t[dh]>"), re.compile(r"</?[A-Za-z][^<>]*>")
 ROOT_CLOSED = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>")
 
 
@@ -32,7 +34,6 @@ class Entry:
 
     @property
     def text(self) -> str:
-        """Slow, so it is asked only of new entries."""
         return _plain(self.markup, self.is_html)
 
 
@@ -86,11 +87,6 @@ def _title(part: Any) -> str:
 
 
 def _plain(markup: str, is_html: bool) -> str:
-    if is_html and re.search("[<&]", markup):
-        with warnings.catch_warnings(action="ignore"):  # that it looks like a URL, or like XML
-            soup = BeautifulSoup(markup, "html.parser")
-        for block in soup(BLOCKS):
-            block.insert(0, "\n")
-            block.append("\n")
-        markup = soup.get_text()
+    if is_html:
+        markup = html.unescape(TAG.sub("", CELL_END.sub(" | ", BLOCK.sub("\n", UNSEEN.sub("", markup)))))
     return "\n".join(filter(None, map(flat, markup.splitlines())))

@@ -78,9 +78,10 @@ class Shift:
 
 def drift(topic: str, claims: Claims, moment: datetime) -> Drift:
     this, last = (_between(claims, end - WEEK, end) for end in (moment, moment - WEEK))
-    mine, theirs = _shares(this), _shares(last)
-    moved = sorted(mine.keys() | theirs.keys(), key=lambda it: (theirs.get(it, 0) - mine.get(it, 0), it))
-    gains = [(word, mine.get(word, 0) - theirs.get(word, 0)) for word in moved if this and last]
+    mine, theirs = _words(this), _words(last)
+    # In the share of reports that have the word, so that one which all of them have does not move.
+    moves = {word: mine[word] / len(this) - theirs[word] / len(last) for word in mine | theirs if this and last}
+    gains = sorted(moves.items(), key=lambda it: (-it[1], it[0]))
     speaking, spoke = {it.source for it in this}, {it.source for it in last}
     fresh = [it for it in claims.values() if it.first.when > moment - WEEK]
     return Drift(
@@ -155,13 +156,13 @@ def _between(claims: Claims, start: datetime, end: datetime) -> list[Sighting]:
     return [it for claim in claims.values() for it in claim.sightings if start < it.when <= end]
 
 
-def _shares(sightings: Iterable[Sighting]) -> dict[str, float]:
-    counts = Counter(word for it in sightings for word in set(WORD.findall(it.text.casefold())) - COMMON)
-    total = counts.total()
-    return {word: count / total for word, count in counts.items()}
+def _words(sightings: Iterable[Sighting]) -> Counter[str]:
+    return Counter(word for it in sightings for word in set(WORD.findall(it.text.casefold())) - COMMON)
 
 
-def _divergence(one: dict[str, float], other: dict[str, float]) -> float:
+def _divergence(*weeks: Counter[str]) -> float:
+    totals = [(week, week.total()) for week in weeks]
+    one, other = ({word: count / total for word, count in week.items()} for week, total in totals)
     return sum(
         share * math.log2(2 * share / (share + those.get(word, 0))) / 2
         for these, those in ((one, other), (other, one))

@@ -19,13 +19,13 @@ class ForecastTools:
 
     def tools(self) -> list[Tool]:
         return [
-            Tool(self.forecast),
+            Tool(self.forecast_ask),
             Tool(self.forecast_list),
             Tool(self.forecast_resolve),
             Tool(self.forecast_calibration),
         ]
 
-    async def forecast(
+    async def forecast_ask(
         self,
         question: Annotated[str, Field(description="Answerable by yes or no, with a date")] = "",
         about: Annotated[
