@@ -180,7 +180,7 @@ class Agent:
         self.operator.obey(Say(f"[From {speaker}]\n{as_data(self._kernel.censor(text))}"))
 
     def _start_afresh(self) -> None:
-        if self._run:
+        if self._run and not self._run.done():
             raise Problem("The agent is at work. Interrupt it first.")
         self._cortex.leave()
         self._kernel.forget()
