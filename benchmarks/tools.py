@@ -1,6 +1,7 @@
 """`python -m benchmarks.tools`: what 200 real MCP tools cost, and how often `find_tools` finds the right one.
 
-The queries are model-written and model-labelled. Settings may be chosen on `tools_tuning.txt` only.
+The queries are model-written and model-labelled. Settings may be chosen on any but `tools_searches.txt`, whose queries
+were written knowing only the servers' names, as a model's are.
 """
 
 import json
@@ -55,6 +56,7 @@ def commands() -> dict[str, list[str]]:
 def register(rig: Rig) -> int:
     env = dict.fromkeys(KEYS.split(), "none")
     servers = {name: {"command": program, "args": args, "env": env} for name, (program, *args) in commands().items()}
+    (rig.home / ".me").mkdir(exist_ok=True)
     (rig.home / ".me/mcp_registry.json").write_text(json.dumps({"mcpServers": servers}))
     return sum(len(row["tools"]) for row in json.loads(rig.run_to_end(BIN / "me", "mcp", "list", "--check", "--json")))
 
@@ -94,10 +96,10 @@ def searches(rig: Rig, file: str, *, embedder: bool) -> Iterator[Figure]:
     missed = []
     for (query, right), request in zip(lines, rig.model.requests[first + 1 :], strict=True):
         found = [json.loads(line)["name"] for line in request.result.splitlines() if line.startswith("{")][:5]
-        if not {f"mcp__{name}" for name in right.split()} & set(found):
+        if not set(right.split()) & {name.removeprefix("mcp__") for name in found}:
             missed.append(query)
     how = f"{file}, {'words and meaning' if embedder else 'words alone'}"
-    target = 5 if embedder else None
+    target = 5 if embedder and file == "tools_searches.txt" else None
     note = f"{len(missed)} of {len(lines)}" + f": {'; '.join(missed)}" * embedder
     yield Figure(f"Not in the first five, {how}", 100 * len(missed) / len(lines), "%", target, note)
     yield median_of(f"A search, {how}", rig.step_times(first)[1:])
@@ -107,7 +109,7 @@ def figures(rig: Rig) -> Iterator[Figure]:
     yield from costs(rig, "no server")
     yield from costs(rig, f"{register(rig)} MCP tools")
     for embedder in (True, False):
-        for file in ("tools_tuning.txt", "tools_queries.txt"):
+        for file in ("tools_searches.txt", "tools_tuning.txt", "tools_queries.txt", "tools_built_in.txt"):
             yield from searches(rig, file, embedder=embedder)
 
 

@@ -2,7 +2,6 @@
 
 import math
 import re
-import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
@@ -13,28 +12,10 @@ from me.text import FILLER
 
 K1, B = 1.2, 0.5
 NAME_WEIGHT, PARAMETER_WEIGHT = 3.0, 0.4
-WORDS_WORTH = 0.025
+WORDS_WORTH = 0.04
 """Of a point of BM25, beside a cosine. A query is mostly a paraphrase, so meaning leads."""
 CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
-SMALL_WORDS = FILLER | {
-    "a",
-    "an",
-    "as",
-    "at",
-    "be",
-    "by",
-    "do",
-    "i",
-    "in",
-    "is",
-    "it",
-    "me",
-    "my",
-    "of",
-    "on",
-    "or",
-    "to",
-}
+SMALL_WORDS = FILLER | set(re.findall(r"\w+", "a an as at be by do i in is it me my of on or to"))
 
 
 class Card(NamedTuple):
@@ -43,9 +24,10 @@ class Card(NamedTuple):
     parameters: str = ""
 
     @property
-    def gist(self) -> str:
-        """For the embedder. What a tool does comes first in its description, and the rest blurs it."""
-        return f"{' '.join(dict.fromkeys(_words(self.name.removeprefix('mcp__'))))}: {self.description[:400]}"
+    def facets(self) -> tuple[str, ...]:
+        """One text for each field, for the embedder. What matters comes first in each, and the rest blurs it."""
+        name = " ".join(dict.fromkeys(_words(self.name.removeprefix("mcp__"))))
+        return name, f"{name}: {self.description[:400]}", f"{name}: {self.parameters[:400]}"
 
 
 def _words(text: str) -> list[str]:
@@ -82,7 +64,7 @@ def by_words(queries: Sequence[str], cards: Sequence[Card]) -> list[float]:
         return [stem for stem in stemmer.stemWords(words) if stem not in SMALL_WORDS]
 
     fields = [[Counter(terms(text)) for text in card] for card in cards]
-    usual = [statistics.fmean(it.total() for it in column) or 1 for column in zip(*fields, strict=True)]
+    usual = [sum(it.total() for it in column) / len(cards) or 1 for column in zip(*fields, strict=True)]
     scores = [0.0] * len(cards)
     for term, times in Counter(term for query in queries for term in set(terms(query))).items():
         counts = {
@@ -100,5 +82,6 @@ def by_words(queries: Sequence[str], cards: Sequence[Card]) -> list[float]:
 
 
 def joined(words: Sequence[float], meanings: Sequence[Sequence[float]]) -> list[float]:
-    """`meanings` has a list of cosines for each wording of the query."""
-    return [WORDS_WORTH * word + statistics.fmean(cosines) for word, *cosines in zip(words, *meanings, strict=True)]
+    """`meanings` has, for each wording of the query, a cosine for each facet of each card. The nearest counts."""
+    means, size = [sum(it) / len(it) for it in zip(*meanings, strict=True)], len(Card._fields)
+    return [WORDS_WORTH * word + max(means[n * size : (n + 1) * size]) for n, word in enumerate(words)]

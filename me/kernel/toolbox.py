@@ -19,7 +19,7 @@ from me.kernel.tools import BUILT_IN, Tool
 
 MOST_FOUND = 5
 MOST_LEADS = 3
-MOST_NAMED = 8
+MOST_NAMED = 12
 MEANING_FROM = 20
 """With fewer added tools and leads than this, words find the right one, and the embedder is not worth starting."""
 MEANING_SECONDS = 15
@@ -85,7 +85,9 @@ class Toolbox(Faculty):
         pointers = [it for it in ranked[:MOST_FOUND] if isinstance(it, Lead)][:MOST_LEADS]
         lines = [json.dumps(tool.schema) for tool in found] + [json.dumps(vars(lead)) for lead in pointers]
         summary = f"{len(lines)} found" if lines else "none"
-        if near := [it.name for it in ranked if isinstance(it, Tool) and it.source != BUILT_IN and it not in found]:
+        kits = self._kits_by_tool()  # the perception names the other built-in tools
+        unseen = [it for it in ranked if isinstance(it, Tool) and (it.source != BUILT_IN or it.name in kits)]
+        if near := [it.name for it in unseen if it not in found]:
             lines.append(f"Next best: {', '.join(near[:MOST_NAMED])}.")
         nothing = f"Nothing matches. There are: {within(2_000, [tool.name for tool in tools])}."
         return Result("\n".join([*(lines or [nothing]), *amiss]), summary=summary)
@@ -112,11 +114,15 @@ class Toolbox(Faculty):
         names = ", ".join(tool.name for tool in tools if tool.source == BUILT_IN and not tool.core)
         return f"{names}. Kits to search: {', '.join(kits)}" if kits else names
 
+    def _kits_by_tool(self) -> dict[str, Kit]:
+        return {tool.name: kit for kit in self._faculties if isinstance(kit, Kit) for tool in kit.tools()}
+
     def _suppliers(self) -> list[Supplier]:
         return [it for it in self._faculties if isinstance(it, Supplier)]
 
     async def _rank(self, query: str, candidates: Sequence[Tool | Lead]) -> list[Tool | Lead]:
-        cards = await asyncio.to_thread(lambda: [_card(it) for it in candidates])
+        kits = self._kits_by_tool()
+        cards = await asyncio.to_thread(lambda: [_card(it, kits.get(it.name)) for it in candidates])
         queries = wordings(query)
         scores = await asyncio.to_thread(by_words, queries, cards)
         # A plain word such as "search" is more likely part of a sentence than the name of one server's tool.
@@ -127,16 +133,17 @@ class Toolbox(Faculty):
         if self.similarities and added >= MEANING_FROM and not any(named):
             with suppress(Problem, TimeoutError):
                 async with asyncio.timeout(MEANING_SECONDS):
-                    gists = [card.gist for card in cards]
-                    scores = joined(scores, [await self.similarities(it, gists) for it in queries])
+                    facets = [facet for card in cards for facet in card.facets]
+                    scores = joined(scores, [await self.similarities(it, facets) for it in queries])
         order = sorted(range(len(cards)), key=lambda n: (named[n], scores[n]), reverse=True)
         return [candidates[n] for n in order if named[n] or scores[n] > 0]
 
 
-def _card(it: Tool | Lead) -> Card:
+def _card(it: Tool | Lead, kit: Kit | None) -> Card:
+    """All that the model has seen of a kit is its entry, so those words find each of its tools."""
     properties = it.schema["input_schema"].get("properties") if isinstance(it, Tool) else None
     parameters = [
         f"{name} {schema.get('description', '')} {schema.get('enum', '')}" if isinstance(schema, dict) else name
         for name, schema in (properties.items() if isinstance(properties, dict) else ())
     ]
-    return Card(it.name, it.description, " ".join(parameters))
+    return Card(it.name, f"{it.description} {kit.entry}" if kit else it.description, " ".join(parameters))

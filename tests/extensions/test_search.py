@@ -20,7 +20,7 @@ def test_a_kit_is_one_entry_and_loads_when_it_is_needed(play, model, monkeypatch
         return [Tool(circle_area)]
 
     monkeypatch.setattr(extensions, "build", lambda core: [*build(core), Kit("shapes", "areas", load)])
-    _, area, found = play(use("get_mouth"), use("circle_area", radius=2), call("find_tools", query="areas of circles"))
+    _, area, found = play(use("get_mouth"), use("circle_area", radius=2), call("find_tools", query="shapes"))
     assert "shapes (areas)" in model.requests[0].news and "circle_area" not in model.requests[0].news
     assert loads == [2] and area == "12" and json.loads(found.splitlines()[0])["name"] == "circle_area"
     assert "[more tools]" not in model.requests[2].news
