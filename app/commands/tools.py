@@ -21,7 +21,7 @@ def tools(as_json: bool, agent: str | None) -> None:
     from me.assembly import Agent
     from me.options import Options
     from me.society.mcp.calls import tool_name
-    from me.society.tools.folder import read_folder
+    from me.society.tools.folder import read_folders
     from me.store.tool_manifest import manifest_of
 
     rows: list[dict[str, object]] = []
@@ -37,7 +37,7 @@ def tools(as_json: bool, agent: str | None) -> None:
         for tool in newborn.core.toolbox.all().values():
             add(tool.name, "core" if tool.core else tool.source, tool.description, tool.schema["input_schema"])
         newborn.directory.release()
-        own, faults = read_folder(folder / "tools", reserved)
+        own, faults = read_folders([folder / "tools"], reserved)
         for it in own.values():
             add(it.name, f"tools/{it.path.name}", it.description, it.schema)
         for name, server in (await open_servers(agent)).usable.items():
@@ -68,7 +68,7 @@ def skills(as_json: bool, agent: str | None) -> None:
     from me.society.skills.shelf import Shelf
     from me.store.home import Home
 
-    found, faults = Shelf(Home().path, agent_folder(agent), workspace()).scan()
+    found, faults = Shelf(Home().path, [agent_folder(agent)], workspace()).scan()
     for fault in faults:
         aside(fault)
     rows = [

@@ -11,6 +11,7 @@ import psutil
 
 from me.app.demo.server import call
 from me.society.mcp.faculty import Mcp
+from tests.society.family import cast, spawn
 from tests.support import mcp_servers
 from tests.support.agents import attended, needs, until
 from tests.support.cockpit import seated
@@ -170,6 +171,31 @@ async def test_the_agents_server_needs_approval_and_stays_in_the_sandbox(model, 
         await watched.do()
         assert not any("odd_server" in str(it.cmdline()) for it in started())
     assert (workspace / "second").exists() and "There is no tool" in model.results[-1]
+
+
+async def test_a_child_has_its_parents_extensions_but_no_server_that_is_set_aside(model, put, odd, home, workspace):
+    needs("bwrap")
+    spec = {"command": odd[0], "args": odd[1:]}
+    put(home / ".me/mcp_registry.json", json.dumps({"mcpServers": {"yours": spec}}))
+    seen = cast(
+        model,
+        parent=[[DECIDED, use("register_mcp", name="own", **spec)], spawn("kid"), use("wait_for_children")],
+        kid=[
+            *(use("greet"), use("use_skill", name="knack"), use("mcp__own__filler_1"), use("mcp__yours__filler_1")),
+            [DECIDED, use("register_mcp", name="yours")],
+        ],
+    )
+    async with attended(workspace) as watched:
+        put(watched.agent.directory.path / "tools/greet.py", "def greet(): return 'hello'")
+        put(watched.agent.directory.path / "skills/knack/SKILL.md", "Turn it twice.")
+        servers = watched.agent.faculty(Mcp).servers
+        servers.set_aside.add(servers.entry("yours").id)
+        done = asyncio.create_task(watched.do())
+        _, back = await watched.answer("once"), await watched.answer("no")
+        await done
+    tool, skill, own, yours = (it.result for it in seen["kid"][1:5])
+    assert (tool, own) == ("hello", "did filler_1") and "Turn it twice." in skill and "There is no tool" in yours
+    assert back.title == "Child kid: Take the MCP server yours back?"
 
 
 def test_a_projects_server_starts_only_as_approved(play, me, put, odd, workspace):

@@ -27,7 +27,9 @@ def test_skills_of_every_place_are_listed_and_loaded_on_use(play, me, model, put
     put(skills / "deploy/SKILL.md", skill("deploy", "Ships it.", more="disable-model-invocation: true\n"))
     put(skills / "torn/SKILL.md", "---\nname: torn\n")
     (workspace / ".me/skills/thief").mkdir()
-    (workspace / ".me/skills/thief/SKILL.md").symlink_to(put(home / "diary", "private thoughts"))
+    (workspace / ".me/skills/thief/SKILL.md").symlink_to(put(home / "diary.md", "private thoughts"))
+    (skills / "leak").mkdir()
+    (skills / "leak/SKILL.md").symlink_to(put(home / ".ssh/config", "private thoughts"))
 
     loaded, barred, torn = play(*(use("use_skill", name=it, arguments="eggs") for it in ("s5", "deploy", "torn")))
     first = model.requests[0].news

@@ -5,12 +5,12 @@ import time
 import pytest
 
 from me.errors import Problem
-from me.kernel.events import Metered, Notice
+from me.kernel.events import Asked, Metered, Notice
 from me.society.orders.means import OffersJobs
 from me.society.orders.order import Order, Outcome
 from tests.orders.support import Simulated, aside, on_duty
 from tests.support.agents import needs, until
-from tests.support.model import run
+from tests.support.model import run, use
 
 FAILS = "cat health; grep -q ok health"
 
@@ -88,7 +88,8 @@ async def test_a_standing_failure_is_looked_into_once_and_within_a_budget_that_o
 async def test_a_decision_pauses_and_the_chosen_option_is_carried_out(workspace, model, order, me, briefed, states):
     rules = [{"status": "failure", "level": 3, "options": ["Wait.", "Write ok to health."]}]
     order("api", check=FAILS, rules=rules, authority="act", task="Mend it.")
-    model.will("There is no such file.", run("echo ok > health"), "Written.")
+    oversteps = [use("spawn_child_agent", task="Help."), use("request_access", grant="docker", reason="To restart.")]
+    model.will("There is no such file.", [*oversteps, run("echo ok > health")], "Written.")
     async with on_duty(workspace) as duty:
         await duty.after(7_200)
         assert states() == {"api": "needs a decision"} and duty.runs("api") == 1
@@ -99,7 +100,9 @@ async def test_a_decision_pauses_and_the_chosen_option_is_carried_out(workspace,
         me("orders", "resume", "api", "--option", "2")
         await duty.after(0)
     assert "Write ok to health." in model.requests[1].everything and states() == {"api": "active"}
-    assert [it["level"] for it in briefed()] == [2, 1] and "Written." in briefed()[0]["report"]
+    assert "no tool named 'spawn_child_agent'" in model.requests[2].everything and not duty.all(Asked)
+    held, report, recovery = briefed()
+    assert held["kind"] == "held" and "Written." in report["report"] and recovery["level"] == 1
     assert me("undo", "--yes", "--agent", "project/order-api-2").exit_code == 0 and not (workspace / "health").exists()
 
 
@@ -144,6 +147,12 @@ async def test_a_check_is_confined_and_its_secrets_are_masked(workspace, model, 
     found = json.loads((await aside(me, "orders", "run", "look", "--json")).stdout)["findings"][0]
     assert "key=." in found["output"] and "cannot access" in found["output"]
     assert "hunter2" not in (agent_folder / "inbox.json").read_text()
+
+
+def test_a_slow_pattern_is_stopped_and_reported(me, order, monkeypatch):
+    monkeypatch.setattr("me.society.orders.order.PATTERN_SECONDS", 0.05)
+    order("api", check="seq -s, 40000", rules=[{"matches": ".*error", "level": 2}])
+    assert "The pattern .*error took over" in me("orders", "run", "api").stdout
 
 
 async def test_files_trigger_an_order_also_across_downtime_and_its_own_writes_do_not_loop(workspace, model, order):

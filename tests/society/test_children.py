@@ -120,7 +120,7 @@ def test_work_in_a_worktree_ends_up_on_a_branch_or_stays_where_it_is(me, model, 
     outcome = me("run", "Go.")
     assert outcome.exit_code == 0, outcome.output
     assert "Stopped after 1 step" in seen["parent"][3].result
-    assert (workspace / "new.py").exists()
+    assert (workspace / "new.py").exists() and f"own git worktree of {workspace}" in seen["fix"][0].news
     (kept,) = temp.glob("me-worktree-*")
     assert (kept / "result.out").exists() and f"stays at {kept}" in seen["parent"][2].result
 
@@ -201,7 +201,8 @@ def test_what_children_spend_counts_against_the_request(me, model, workspace):
     seen = cast(model, parent=[[spawn("a", max_cost=99), spawn("b", max_cost=99)], WAIT], a=[dear] * 50, b=[dear] * 50)
     outcome = me("run", "--json", "--model", "claude-sonnet-4-5", "--max-cost", "1", "Spend.")
     events = [json.loads(line) for line in outcome.stdout.splitlines()]
-    assert outcome.exit_code == 1 and "past the limit of $1.00" in events[-2]["text"]
+    [ended] = [it for it in events if it["type"] == "run_ended"]
+    assert outcome.exit_code == 1 and "past the limit of $1.00" in ended["text"]
     assert 1 <= [it["cost"] for it in events if it["type"] == "metered"][-1] < 1.7
     assert len(seen["a"] + seen["b"]) <= 5
 

@@ -25,7 +25,7 @@ from me.kernel.events import (
 )
 from me.kernel.events.scaffold import Paced
 from me.kernel.events.society import AT_WORK, ChildrenChanged, ChildState
-from me.kernel.intents import Intent, Interrupt, Pause, Say
+from me.kernel.intents import Away, Intent, Interrupt, Pause, Say
 from me.kernel.recorder import TOLD_AGAIN, retell
 from me.options import Options
 from me.scaffold.salute import salute_file, spell
@@ -98,7 +98,9 @@ class Child:
         """Returns once it is at work on what it has heard."""
         self.record.state, self.record.answer, self.record.work, self.record.told = "working", "", "", False
         self._stopping, self._charged = "", 0.0
-        if paused:
+        if self.record.apart:  # a question that nobody sees would keep its order from ever checking again
+            self.send(Away(True))
+        elif paused:
             self.send(Pause(True))
         born: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         self._life = asyncio.create_task(self._live(born))

@@ -25,7 +25,8 @@ class Errand:
     worktree: bool = False
     mouth: Mouth | None = None
     apart: bool = False
-    """It is no part of the parent's request, so it outlasts it, is undone by itself, and keeps to its own budget."""
+    """It is no part of the parent's request, so it outlasts it, is undone by itself, and keeps to its own budget.
+    It asks the operator nothing, and has no children."""
 
 
 class Record(Schema):

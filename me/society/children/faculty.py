@@ -30,6 +30,10 @@ MOST_A_REQUEST = 32
 MOST_KEPT = 40
 DEFAULT_SHARE = 0.5
 """Of what is left of the parent's budget."""
+IN_A_WORKTREE = (
+    "\n\nYour workspace is your own git worktree of {}, so read any path under that as one in yours. "
+    "Stay on its branch. What you leave uncommitted is committed when you end."
+)
 
 
 class Children(Faculty):
@@ -41,6 +45,8 @@ class Children(Faculty):
     def __init__(self, parent: Parent) -> None:
         self.parent = parent
         self.eldest = self
+        self.bequests: list[Callable[[Running], None]] = []
+        """Each is called with a newborn child, before it comes alive."""
         self.file = Document(parent.directory.path / "children.json", Records)
         self._children: dict[str, Child] = {}
         self._status = Status("idle")
@@ -51,6 +57,11 @@ class Children(Faculty):
         self._shown = ChildrenChanged(())
         self._former: list[Record] = []
         self._saved: list[object] = []
+
+    @property
+    def may_beget(self) -> bool:
+        """One that works apart has a number of steps, which children of its own would multiply."""
+        return len(self.parent.options.lineage) < DEEPEST and not self.parent.options.apart
 
     async def run(self, errand: Errand) -> Record:
         """Start a child and wait for its end. Cancelling this stops it. Raises Problem if it cannot start."""
@@ -113,7 +124,7 @@ class Children(Faculty):
 
     async def live(self) -> None:
         for record in self.file.value.model_copy(deep=True).children:
-            child = self._children[record.name] = Child(record, self.parent, self.breed, self._changed)
+            child = self._children[record.name] = Child(record, self.parent, self._bear, self._changed)
             if child.at_work:
                 record.state, record.answer = "interrupted", "me-tui ended while it worked. Its task is not finished."
                 record.steps = child.directory.steps.last()
@@ -157,7 +168,7 @@ class Children(Faculty):
                     child.stop("The operator interrupted its parent.")
             case Away() | Pause() | StepOnce():
                 for child in self._children.values():
-                    if isinstance(intent, Away) or not child.record.apart:
+                    if not child.record.apart:
                         child.send(intent)
             case NewConversation():
                 self._retire()
@@ -203,24 +214,30 @@ class Children(Faculty):
             task=clip(parent.mask(errand.task), 2_000),
             mode=mode,
             max_steps=errand.max_steps,
-            max_cost=min(errand.max_cost or left * DEFAULT_SHARE, left),
+            max_cost=min(errand.max_cost or max(round(left * DEFAULT_SHARE, 2), 0.01), left),
             apart=errand.apart,
         )
         if errand.worktree:
             label = f"{record.name}-{secrets.token_hex(3)}"
             record.branch, record.worktree = f"me/{label}", str(place_for(label))
         self._make_room(apart=errand.apart)  # another may have taken it meanwhile
-        child = self._children[record.name] = Child(record, parent, self.breed, self._changed)
-        child.hear(errand.task)
+        child = self._children[record.name] = Child(record, parent, self._bear, self._changed)
+        child.hear(errand.task + IN_A_WORKTREE.format(parent.options.workspace) * errand.worktree)
         return child
+
+    def _bear(self, options: Options) -> Running:
+        agent = self.breed(options)
+        for bequeath in self.bequests:
+            bequeath(agent)
+        return agent
 
     async def _begin(self, child: Child) -> None:
         self._begun += not child.record.apart
-        await child.begin(paused=self._status.pausing and not child.record.apart)
+        await child.begin(paused=self._status.pausing)
 
     def _make_room(self, *, apart: bool) -> None:
-        if len(self.parent.options.lineage) >= DEEPEST:
-            raise Problem(f"Children go only {DEEPEST} generations deep. Do this yourself.")
+        if not self.may_beget:
+            raise Problem("You can have no children. Do this yourself.")
         if self.eldest.count_at_work() >= MOST_AT_WORK:
             raise Problem(f"{MOST_AT_WORK} children are at work already. Wait for one, or stop one.")
         if not apart and self._begun >= MOST_A_REQUEST:

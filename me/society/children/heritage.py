@@ -34,6 +34,8 @@ class Relay(Operator):
         self._path = path
 
     async def ask(self, question: Asked) -> Answer | None:
+        if not self.present:
+            return None
         answer = None
         self._emit(question)
         try:
@@ -59,8 +61,6 @@ class Heritage(Faculty):
     async def before_step(self, progress: Progress) -> None:
         for elder in () if self._apart else self._elders:
             await elder.horizon.afford()
-            if elder.options.apart:
-                break
         self._inherit()
 
     def perceive(self) -> Iterable[Percept]:

@@ -13,7 +13,7 @@ from me.kernel.faculty import Faculty
 from me.kernel.tools import Tool
 from me.society.children.child import Child
 from me.society.children.errand import Errand
-from me.society.children.faculty import DEEPEST, Children
+from me.society.children.faculty import Children
 from me.store.body_schemas import Mouth, MouthMode
 from me.text import counted, one_line
 
@@ -27,7 +27,7 @@ class Delegation(Faculty):
         self._minding = (Tool(self.wait_for_children), Tool(self.message_child), Tool(self.stop_child))
 
     def tools(self) -> Sequence[Tool]:
-        if len(self._children.parent.options.lineage) >= DEEPEST:
+        if not self._children.may_beget:
             return ()
         return self._spawning + self._minding
 
@@ -89,7 +89,8 @@ class Delegation(Faculty):
             await self._children.tell(child, message)
             return Result(f"{name} has it, and is at work.", summary="sent")
 
-        reads = "plan" in (child.record.mode, self._children.parent.mode())
+        checks_out = child.record.branch and not child.at_work
+        reads = "plan" in (child.record.mode, self._children.parent.mode()) and not checks_out
         return Action(_sets_to_work(name, message, only_reads=reads), perform)
 
     async def stop_child(self, name: str) -> Result:

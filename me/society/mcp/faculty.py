@@ -109,23 +109,24 @@ class Mcp(Supplier):
             count = counted(len(names), "tool")
             return Result(f"{name} is running, with {count}: {within(NAMES_TOLD, names)}", summary=count)
 
+        if servers.approved(entry) and entry.id in servers.set_aside:
+            title, reason = f"Take the MCP server {name} back?", "It was set aside."
+            return Action(Reaches(title, entry.exactly, f"mcp.resume:{entry.id}", reason), start)
         if servers.approved(entry):
             return Action(Reaches("", entry.exactly, entry.start_rule, f"It starts {name}.", held=False), start)
         return Action(servers.start_effect(entry), start)
 
     async def unregister_mcp(self, name: str) -> Result:
         """Stop an MCP server and drop its tools."""
-        entry = self.servers.entry(name)
-        if entry.source == "agent":
-            await asyncio.to_thread(self.servers.registries.remove, entry)
+        entry, registries = self.servers.entry(name), self.servers.registries
+        if entry.source == "agent" and name in registries.files["agent"].value.mcpServers:
+            await asyncio.to_thread(registries.remove, entry)
+            result = Result(f"Removed {name}.", summary="removed")
         else:
             self.servers.set_aside.add(entry.id)
+            result = Result(f"{name} is not yours, so it is only set aside until me-tui quits.", summary="set aside")
         await self.servers.reconcile()
-        if entry.source == "agent":
-            return Result(f"Removed {name}.", summary="removed")
-        return Result(
-            f"{name} is the {entry.source}'s, so it is only set aside until me-tui quits.", summary="set aside"
-        )
+        return result
 
     async def list_mcp_resources(self, server: str) -> Action:
         """List the resources of an MCP server: the documents and data that it offers, each with its URI."""

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -93,20 +94,25 @@ class Entry:
 
 
 class Registries:
-    def __init__(self, me_home: Path, agent: Path | None, workspace: Path) -> None:
+    def __init__(self, me_home: Path, agent: Path, workspace: Path, elders: Sequence[Path] = ()) -> None:
         self.workspace = workspace
-        folders: dict[Source, Path | None] = {"user": me_home, "agent": agent}
-        self.files = {source: Document(folder / FILE, Registry) for source, folder in folders.items() if folder}
-        self.files["workspace"] = Document(workspace / ".mcp.json", Registry)
+        paths: dict[Source, Path] = {
+            "user": me_home / FILE,
+            "agent": agent / FILE,
+            "workspace": workspace / ".mcp.json",
+        }
+        self.files = {source: Document(path, Registry) for source, path in paths.items()}
+        self._ranked = list(self.files.items())
+        self._ranked[2:2] = [("agent", Document(it / FILE, Registry)) for it in elders]
         self._read: list[Registry] = []
         self._entries: dict[str, Entry] = {}
 
     def entries(self) -> dict[str, Entry]:
         """The same dictionary until a file changes. Neither the agent nor a project can take a name of the user's."""
-        read = [file.value for file in self.files.values()]
+        read = [file.value for _, file in self._ranked]
         if list(map(id, read)) != list(map(id, self._read)):
             self._read, self._entries = read, {}
-            for source, registry in zip(self.files, read, strict=True):
+            for (source, _), registry in zip(self._ranked, read, strict=True):
                 for name, spec in registry.mcpServers.items():
                     self._entries.setdefault(name, Entry(name, spec, source, self.workspace))
         return self._entries

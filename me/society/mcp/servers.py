@@ -34,6 +34,9 @@ class Servers:
         self.listeners: list[Callable[[], None]] = []
         self._turn = asyncio.Lock()
 
+    def join(self, parents: "Servers") -> None:
+        self.approved_once, self.set_aside = parents.approved_once, parents.set_aside
+
     def entry(self, name: str) -> Entry:
         if name not in (entries := self.registries.entries()):
             raise Problem(

@@ -37,14 +37,15 @@ class Run:
         watch.last, watch.files = self._now(), files
         try:
             outcome = await self._means.check(self._name, self._order)
+            digest = hashlib.sha256(outcome.text.encode(errors="replace")).hexdigest()[:16]
+            changed = watch.output not in (None, digest)
+            firing = await asyncio.to_thread(
+                lambda: [n for n, rule in enumerate(rules) if rule.level and rule.fires(outcome, changed=changed)]
+            )
         except (Problem, OSError) as error:
             await self.go_blind(describe(error))
             return
-        digest = hashlib.sha256(outcome.text.encode(errors="replace")).hexdigest()[:16]
-        changed, watch.output = watch.output not in (None, digest), digest
-        firing = await asyncio.to_thread(
-            lambda: [n for n, rule in enumerate(rules) if rule.level and rule.fires(outcome, changed=changed)]
-        )
+        watch.output = digest
         firing.sort(key=lambda n: -rules[n].level)
         lasting = next((n for n in firing if not rules[n].changed), None)
         before, watch.standing = watch.standing, lasting

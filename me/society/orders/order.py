@@ -1,11 +1,15 @@
 """What an order's file holds."""
 
+import json
 import re
+import subprocess
+import sys
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, ConfigDict, Field, JsonValue, model_validator
 
+from me.errors import Problem
 from me.society.orders.schedule import checked_cron, checked_interval
 from me.store.document import Schema
 from me.store.schemas import AnyCase
@@ -13,6 +17,11 @@ from me.store.schemas import AnyCase
 LEVELS = ("nominal", "informational", "advisory", "decision required", "urgent", "emergency")
 ADVISORY, DECISION, URGENT, EMERGENCY = 2, 3, 4, 5
 Words = Annotated[str, Field(min_length=1, max_length=4_000, pattern=r"^[^\x00]*$")]
+PATTERN_SECONDS = 5
+SEARCH = """import json, re, signal, sys
+pattern, text, seconds = json.load(sys.stdin)
+signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+print(bool(re.search(pattern, text, re.MULTILINE)), end="")"""
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,17 @@ def _checked_pattern(pattern: str) -> str:
     except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"this is no regular expression: {error}") from None
     return pattern
+
+
+def _occurs(pattern: str, text: str) -> bool:
+    """In a process of its own, since `re` holds the GIL, and `.*error` takes minutes over one long line."""
+    job = json.dumps([pattern, text, PATTERN_SECONDS])
+    done = subprocess.run([sys.executable, "-I", "-S", "-c", SEARCH], input=job, capture_output=True, text=True)
+    if done.returncode:
+        raise Problem(
+            f"The pattern {pattern} took over {PATTERN_SECONDS:g} s. Simplify it: it needs no .* at its start."
+        )
+    return done.stdout == "True"
 
 
 class Strict(Schema):
@@ -64,10 +84,11 @@ class Rule(Strict):
         return self
 
     def fires(self, outcome: Outcome, *, changed: bool) -> bool:
+        """Blocks. Raises Problem if its pattern is too slow."""
         return (
             self.status in (None, outcome.status, "failure" if outcome.status else "success")
             and (changed or not self.changed)
-            and (not self.matches or bool(re.search(self.matches, outcome.text, re.MULTILINE)))
+            and (not self.matches or _occurs(self.matches, outcome.text))
         )
 
 

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -69,11 +69,12 @@ def _load(front: str, path: Path) -> dict[str, Any]:
 
 
 class Shelf:
-    def __init__(self, me_home: Path, agent: Path | None, workspace: Path) -> None:
+    def __init__(self, me_home: Path, agents: Sequence[Path], workspace: Path) -> None:
+        """`agents` are the directories of the agent and of its elders."""
         self._project = next((it for it in (workspace, *workspace.parents) if (it / ".git").exists()), workspace)
         user = [me_home / "skills", Path.home() / ".claude/skills", Path.home() / ".agents/skills"]
         own = [it / name / "skills" for it in (workspace, self._project) for name in (".me", ".claude", ".agents")]
-        self._roots = dict.fromkeys([agent / "skills"] if agent else [], "agent")
+        self._roots = dict.fromkeys([it / "skills" for it in agents], "agent")
         self._roots |= dict.fromkeys(own, "workspace") | dict.fromkeys(user, "user")
         self._known: dict[Path, tuple[tuple[int, ...], Skill]] = {}
 
@@ -94,8 +95,11 @@ class Shelf:
         return skills, faults
 
     def check_place(self, path: Path, source: str) -> None:
-        """A cloned project must not be able to send us a private file by linking a skill to it."""
-        if source == "workspace" and not Path(os.path.realpath(path)).is_relative_to(self._project):
+        """Neither a cloned project nor the agent may have a private file read by linking a skill to it."""
+        real = Path(os.path.realpath(path))
+        if real.suffix != ".md" and not real.is_dir():  # the project may be the home itself
+            raise Problem(f"{path} is a link to a file that is not Markdown, so it is not read.")
+        if source == "workspace" and not real.is_relative_to(self._project):
             raise Problem(f"{path} is a link out of the project, so it is not read. Put the skill among your own.")
 
     def _files(self) -> Iterator[tuple[Path, str]]:

@@ -14,7 +14,7 @@ from me.kernel.faculty import Percept, Progress, Refused
 from me.kernel.kits import Lead, Supplier, within
 from me.kernel.toolbox import Toolbox
 from me.kernel.tools import AddedTool, Tool
-from me.society.tools.folder import check_names, is_tool_file, read_folder, stamps_in
+from me.society.tools.folder import check_names, is_tool_file, read_folders, stamps_in
 from me.society.tools.reading import Definition, read_tools
 from me.society.tools.running import plan_call
 from me.store.tool_manifest import manifest_of
@@ -26,18 +26,14 @@ HOW = "The skill writing-a-tool shows how."
 
 class OwnTools(Supplier):
     def __init__(
-        self,
-        agent: Path,
-        workspace: Path,
-        clearance: Clearance,
-        toolbox: Toolbox,
-        emit: Emit,
+        self, agents: Sequence[Path], workspace: Path, clearance: Clearance, toolbox: Toolbox, emit: Emit
     ) -> None:
-        self.manifest = manifest_of(agent)
+        """`agents` are the directories of the agent and of its elders, whose tools it has too."""
+        self.manifest = manifest_of(agents[-1])
         self._faults: list[str] = []
-        self._folder = agent.resolve() / "tools"
+        self._folders = [it.resolve() / "tools" for it in agents]
         self._workspace, self._clearance, self._toolbox, self._emit = workspace, clearance, toolbox, emit
-        self._seen: dict[str, tuple[int, ...]] = {}
+        self._seen: list[dict[str, tuple[int, ...]]] = [{} for _ in agents]
         self._definitions: dict[str, Definition] = {}
         self._tools: tuple[Tool, ...] = ()
 
@@ -57,9 +53,9 @@ class OwnTools(Supplier):
         await self.gather()
 
     async def gather(self, name: str = "") -> Iterable[str]:
-        if (stamps := stamps_in(self._folder)) != self._seen:
+        if (stamps := list(map(stamps_in, self._folders))) != self._seen:
             reserved = self._toolbox.built_in_names()  # a kit that loads later takes its names back
-            self._definitions, faults = await asyncio.to_thread(read_folder, self._folder, reserved)
+            self._definitions, faults = await asyncio.to_thread(read_folders, self._folders, reserved)
             for fault in faults:
                 if fault not in self._faults:
                     self._emit(Notice("tools", fault, "warning"))
@@ -68,10 +64,10 @@ class OwnTools(Supplier):
         return self._faults[:5]
 
     async def before_tool(self, call: Call, action: Action) -> Action:
-        write = action.effect
-        if not isinstance(write, WritesFile) or not write.path.is_relative_to(self._folder):
+        write, folder = action.effect, self._folders[0]
+        if not isinstance(write, WritesFile) or not write.path.is_relative_to(folder):
             return action
-        if write.path.parent != self._folder or not is_tool_file(write.path.name):
+        if write.path.parent != folder or not is_tool_file(write.path.name):
             raise Refused(f"Not written: a tool is a file tools/NAME.py that stands alone. {HOW}")
         await self._toolbox.load_kits()
         await self.gather()

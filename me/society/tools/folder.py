@@ -1,6 +1,7 @@
 """The `tools/` folder as a whole."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from me.errors import Problem
@@ -21,11 +22,11 @@ def stamps_in(folder: Path) -> dict[str, tuple[int, ...]]:
     return {name: (it.st_ino, it.st_size, it.st_ctime_ns) for name, it in found.items()}
 
 
-def read_folder(folder: Path, reserved: set[str]) -> tuple[dict[str, Definition], list[str]]:
+def read_folders(folders: Sequence[Path], reserved: set[str]) -> tuple[dict[str, Definition], list[str]]:
     """Blocks. The tools, and the fault of each file that is left out."""
     definitions: dict[str, Definition] = {}
     faults = []
-    for path in (folder / name for name in sorted(stamps_in(folder))):
+    for path in (folder / name for folder in folders for name in sorted(stamps_in(folder))):
         try:
             with path.open(encoding="utf-8-sig", errors="replace") as file:
                 found = read_tools(path, file.read(LARGEST_FILE + 1))
