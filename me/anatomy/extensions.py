@@ -1,7 +1,6 @@
 """The agent's own tools, its skills and MCP servers."""
 
 from me.anatomy.core import Core
-from me.anatomy.society import children_of
 from me.kernel.faculty import Faculty
 from me.society.mcp.calls import Calls
 from me.society.mcp.faculty import Mcp
@@ -13,30 +12,19 @@ from me.society.skills.shelf import Shelf
 from me.society.tools.faculty import OwnTools
 
 
-class Heirs(Faculty):
-    """Which servers are approved or set aside holds for a whole family."""
-
-    def __init__(self, core: Core, servers: Servers) -> None:
-        self._core, self._servers = core, servers
-
-    async def live(self) -> None:
-        children_of(self._core).bequests.append(lambda child: child.faculty(Mcp).servers.join(self._servers))
-
-
 def build(core: Core) -> list[Faculty]:
     home, agent, workspace = core.home.path, core.agent.path, core.workspace
     core.toolbox.similarities = lambda query, texts: core.index.ask("similarities", query=query, texts=texts)
-    elders = agent.parents[1 : 2 * len(core.options.lineage) : 2]  # a child lives in its parent's children/
+    elders = [it.agent.path for it in core.elders]
     own = OwnTools([agent, *elders], workspace, core.clearance, core.toolbox, core.emit)
     if not elders:
         core.follow(own.manifest)
     registries, launcher = Registries(home, agent, workspace, elders), Launcher(home, core.confinement, core.masker)
     core.follow(registries.files["user"], operators_alone=True)
     core.follow(registries.files["agent"])
-    servers = Servers(registries, launcher)
+    servers = Servers(registries, launcher, core.elders[0].faculty(Mcp).servers if elders else None)
     return [
         own,
         Skills(Shelf(home, [agent, *elders], workspace), core.confinement, core.emit),
         Mcp(servers, Calls(launcher, core.clearance, core.mode), core.emit),
-        Heirs(core, servers),
     ]

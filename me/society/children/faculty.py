@@ -45,8 +45,6 @@ class Children(Faculty):
     def __init__(self, parent: Parent) -> None:
         self.parent = parent
         self.eldest = self
-        self.bequests: list[Callable[[Running], None]] = []
-        """Each is called with a newborn child, before it comes alive."""
         self.file = Document(parent.directory.path / "children.json", Records)
         self._children: dict[str, Child] = {}
         self._status = Status("idle")
@@ -124,7 +122,7 @@ class Children(Faculty):
 
     async def live(self) -> None:
         for record in self.file.value.model_copy(deep=True).children:
-            child = self._children[record.name] = Child(record, self.parent, self._bear, self._changed)
+            child = self._children[record.name] = Child(record, self.parent, self.breed, self._changed)
             if child.at_work:
                 record.state, record.answer = "interrupted", "me-tui ended while it worked. Its task is not finished."
                 record.steps = child.directory.steps.last()
@@ -221,15 +219,9 @@ class Children(Faculty):
             label = f"{record.name}-{secrets.token_hex(3)}"
             record.branch, record.worktree = f"me/{label}", str(place_for(label))
         self._make_room(apart=errand.apart)  # another may have taken it meanwhile
-        child = self._children[record.name] = Child(record, parent, self._bear, self._changed)
+        child = self._children[record.name] = Child(record, parent, self.breed, self._changed)
         child.hear(errand.task + IN_A_WORKTREE.format(parent.options.workspace) * errand.worktree)
         return child
-
-    def _bear(self, options: Options) -> Running:
-        agent = self.breed(options)
-        for bequeath in self.bequests:
-            bequeath(agent)
-        return agent
 
     async def _begin(self, child: Child) -> None:
         self._begun += not child.record.apart

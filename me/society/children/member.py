@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol
 
 from me.body.horizon import Horizon
 from me.body.somatic import Somatic
 from me.boundary.clearance import Clearance
 from me.kernel.chores import Chores
 from me.kernel.events import Bus, Emit, Event, RunEnded
-from me.kernel.faculty import Faculty
 from me.kernel.intents import Intent
 from me.kernel.operator import Operator
 from me.options import Mode, Options
@@ -21,8 +20,6 @@ if TYPE_CHECKING:
     from me.cortex.link import Link
     from me.limbs.panes import Panes
     from me.society.children.faculty import Children
-
-F = TypeVar("F", bound=Faculty)
 
 
 @dataclass(frozen=True)
@@ -52,8 +49,6 @@ class Running(Protocol):
     link: "Link"
     panes: "Panes"
     children: "Children"
-
-    def faculty(self, kind: type[F]) -> F: ...
 
     def alive(self) -> AbstractAsyncContextManager[None]: ...
 

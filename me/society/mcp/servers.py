@@ -25,17 +25,14 @@ class Row(TypedDict):
 
 
 class Servers:
-    def __init__(self, registries: Registries, launcher: Launcher) -> None:
+    def __init__(self, registries: Registries, launcher: Launcher, parents: "Servers | None" = None) -> None:
         self.registries, self.launcher = registries, launcher
-        self.approved_once: set[str] = set()
-        self.set_aside: set[str] = set()
-        """Both hold ids, until me-tui quits."""
+        self.approved_once: set[str] = parents.approved_once if parents else set()
+        self.set_aside: set[str] = parents.set_aside if parents else set()
+        """Both hold ids, for a whole family, until me-tui quits."""
         self.usable: dict[str, Server] = {}
         self.listeners: list[Callable[[], None]] = []
         self._turn = asyncio.Lock()
-
-    def join(self, parents: "Servers") -> None:
-        self.approved_once, self.set_aside = parents.approved_once, parents.set_aside
 
     def entry(self, name: str) -> Entry:
         if name not in (entries := self.registries.entries()):
