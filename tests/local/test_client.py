@@ -116,3 +116,14 @@ asyncio.run(use(*map(pathlib.Path, sys.argv[1:])))
         finally:
             user.kill()
     await asyncio.to_thread(wait_for, lambda: not helper())
+
+
+@pytest.mark.parametrize("architecture", ["llama", "mamba"])
+async def test_reading_hidden_states_leaves_a_daemons_text_and_cache_alone(home, helper, architecture):
+    with closing(LocalModel(home, tiny(home / "tiny.gguf", architecture))) as model:
+        alone = await model.generate("slot", "", "Hello", max_tokens=20)
+        beside, *states = await asyncio.gather(
+            model.generate("slot", "", "Hello", max_tokens=20), *map(model.hidden_states, ("one", "one", "two " * 99))
+        )
+    assert beside.text == alone.text and bool(beside.cached_tokens) == (architecture == "llama")
+    assert [len(layer) for layer in states[0]] == [64 * 4] * 2 and states[0] == states[1] != states[2]

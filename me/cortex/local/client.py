@@ -1,10 +1,12 @@
 """Text from a GGUF model, by way of the helper process that a home's agents share."""
 
+import base64
 import importlib.util
 import secrets
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from me.errors import Problem
 from me.store.helper_client import Helper, HelperDown
@@ -71,24 +73,31 @@ class LocalModel:
         self, slot: str, system: str, user: str, *, max_tokens: int, temperature: float = 0.0
     ) -> Generated:
         """Calls that overlap are decoded together. `slot` names the prefix cache. Cancelling ends the decoding."""
+        system, user = clip(system, MOST_CHARACTERS), clip(user, MOST_CHARACTERS)
+        request = Request(f"{self._name}/{slot}", system, user, max_tokens, temperature)
+        return Generated(**await self._ask(vars(request)))
+
+    async def hidden_states(self, text: str) -> list[bytes]:
+        """For each layer, the mean state over the text's first tokens, as 32-bit floats."""
+        return [base64.b64decode(layer) for layer in await self._ask(text[:MOST_CHARACTERS])]
+
+    def close(self) -> None:
+        self._helper.close()
+
+    async def _ask(self, request: object) -> Any:
         if not runtime_installed():
             raise Problem("Local models need llama-cpp-python, which is not installed. Run `me model setup`.")
         if time.monotonic() < self._paused_until:
             raise Problem(self._crash)
-        system, user = clip(system, MOST_CHARACTERS), clip(user, MOST_CHARACTERS)
-        request = Request(f"{self._name}/{slot}", system, user, max_tokens, temperature)
         try:
-            generated = Generated(**await self._helper.ask(str(self._model), vars(request)))
+            answer = await self._helper.ask(str(self._model), request)
         except HelperDown as how:
             self._back_off(how)
             raise Problem(self._crash) from None
         except OSError as error:
             raise Problem(f"The local model's process cannot start: {error}. Check ME_HOME and its disk.") from None
         self._pause = FIRST_PAUSE_SECONDS
-        return generated
-
-    def close(self) -> None:
-        self._helper.close()
+        return answer
 
     def _back_off(self, how: HelperDown) -> None:
         """One crash fails every request in the batch, and counts once."""

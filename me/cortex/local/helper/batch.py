@@ -1,5 +1,6 @@
 """Continuous batching: every running request advances in each decode, from whatever prefix is cached."""
 
+import base64
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from me.cortex.local.client import Generated
 from me.cortex.local.helper.chat import Chat
 from me.cortex.local.helper.engine import CELLS, SEQUENCES, Engine, Logits, Piece
 from me.cortex.local.helper.job import Job
+from me.cortex.local.helper.states import hidden_states
 
 WORTH_SHARING = 16
 """Tokens that another sequence must be ahead by."""
@@ -50,6 +52,10 @@ class Batch:
         self._recent: deque[tuple[int, float]] = deque(maxlen=RECENT_STEPS)
         """Tokens written and seconds taken, by step."""
         self._random = np.random.default_rng()
+
+    def hidden_states(self, text: str) -> list[str]:
+        states = hidden_states(self._engine.model, self._engine.vocabulary.encode(text))
+        return [base64.b64encode(layer.tobytes()).decode() for layer in states]
 
     def join(self, job: Job) -> bool:
         """False while there is no room. Cells are set aside for the whole answer, so a step never runs out."""

@@ -70,6 +70,7 @@ class Engine:
         self._window: int = llama.llama_model_n_swa(model)
         self.shares = not (llama.llama_model_is_recurrent(model) or llama.llama_model_is_hybrid(model))
         """Whether a sequence can take over a part of another."""
+        self.model = model
         self._context = context
         self._memory = llama.llama_get_memory(context)
 

@@ -18,3 +18,12 @@ class Job:
     cached: int = 0
     abandoned: bool = False
     """Nobody waits for the outcome any more."""
+
+
+@dataclass(eq=False)
+class Probe:
+    """A text whose hidden states are wanted."""
+
+    text: str
+    outcome: Future[list[str]] = field(default_factory=Future)
+    abandoned: bool = False

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from me.cortex.local.client import Request, check_gguf
-from me.cortex.local.helper.job import Job
+from me.cortex.local.helper.job import Job, Probe
 from me.errors import Problem
 from me.store.helper_server import HelperServer
 
@@ -26,23 +26,24 @@ class Server(HelperServer):
 
     def __init__(self) -> None:
         super().__init__()
-        self._arrivals: queue.SimpleQueue[tuple[Version, Job]] = queue.SimpleQueue()
-        self._waiting: deque[tuple[Version, Job]] = deque()
+        self._arrivals: queue.SimpleQueue[tuple[Version, Job | Probe]] = queue.SimpleQueue()
+        self._waiting: deque[tuple[Version, Job | Probe]] = deque()
         self._loaded: Version | None = None
         self._batch: Batch | None = None
 
     def answer(self, request: list[Any], connection: socket.socket) -> object:
         check_gguf(model := Path(request[0]))
-        job = Job(Request(**request[1]))
+        job = Probe(request[1]) if isinstance(request[1], str) else Job(Request(**request[1]))
+        outcome: futures.Future[Any] = job.outcome
         self._arrivals.put(((model, model.stat().st_mtime_ns), job))
         hang_up = select.poll()
         hang_up.register(connection, select.POLLIN)
         # Watched from here, so that the process ends with its last user even if the model hangs.
-        while not futures.wait([job.outcome], HANG_UP_SECONDS).done:
+        while not futures.wait([outcome], HANG_UP_SECONDS).done:
             if hang_up.poll(0):
                 job.abandoned = True
                 return None
-        return job.outcome.result()
+        return outcome.result()
 
     def work(self) -> None:
         while True:
@@ -58,7 +59,7 @@ class Server(HelperServer):
         while self._waiting:
             version, job = self._waiting[0]
             try:
-                if not job.abandoned and not ((batch := self._batch_for(version)) and batch.join(job)):
+                if not job.abandoned and not ((batch := self._batch_for(version)) and _take(batch, job)):
                     return
             except Exception as error:
                 job.outcome.set_exception(error)
@@ -73,6 +74,13 @@ class Server(HelperServer):
             self._batch = self._loaded = None
             self._batch, self._loaded = load(version[0]), version
         return self._batch
+
+
+def _take(batch: "Batch", job: Job | Probe) -> bool:
+    if isinstance(job, Job):
+        return batch.join(job)
+    job.outcome.set_result(batch.hidden_states(job.text))
+    return True
 
 
 def load(model: Path) -> "Batch":
