@@ -177,7 +177,7 @@ class Core:
             self.horizon,
             somatic,
             working,
-            Authenticity(ledger, working.open_loops),
+            Authenticity(ledger, working.open_loops, index.similarities),
             character,
             terminals,
             files,

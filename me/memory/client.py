@@ -28,6 +28,9 @@ class Index:
         found, caveat = await self.ask("search_library", query=query, limit=limit, **more)
         return [Passage(**passage) for passage in found], caveat
 
+    async def similarities(self, query: str, texts: list[str]) -> list[float]:
+        return list(await self.ask("similarities", query=query, texts=texts))
+
     async def ask(self, request: str, /, **arguments: object) -> Any:
         try:
             return await self._helper.ask(str(self._agent), request, arguments)
