@@ -1,5 +1,6 @@
 """Search by meaning: the embedder and Chroma, loaded in the background when first wanted."""
 
+import base64
 import threading
 import time
 import traceback
@@ -41,6 +42,10 @@ class Meaning:
     def similarities(self, query: str, texts: list[str]) -> list[float]:
         """Cosines. They need no Chroma, which takes longer to load than the embedder."""
         return [float(self._vector(query) @ self._vector(text)) for text in texts]
+
+    def embed(self, texts: list[str]) -> list[str]:
+        """Each as 16-bit floats in base64."""
+        return [base64.b64encode(it.astype("float16").tobytes()).decode() for it in self._model().embed(texts)]
 
     def want(self) -> None:
         rested = not self.failed_at or time.monotonic() - self.failed_at > RETRY_SECONDS

@@ -79,6 +79,9 @@ class Service:
     def similarities(self, query: str, texts: list[str]) -> list[float]:
         return self._meaning.similarities(query, texts)
 
+    def embed(self, texts: list[str]) -> list[str]:
+        return self._meaning.embed(texts)
+
     def count_recall(self, ids: list[str]) -> None:
         self._recall.usage.record(ids)
 

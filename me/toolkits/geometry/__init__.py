@@ -1,0 +1,1 @@
+"""An agent's turns as a path through the space of meanings."""
