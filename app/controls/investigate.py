@@ -1,0 +1,27 @@
+"""Investigations, and the geometry of the conversation."""
+
+from me.app.controls.base import Controls, act
+from me.kernel.intents import Say
+
+
+class InvestigationControls(Controls):
+    title, rank = "Investigation", 68
+
+    @act(
+        "investigate", "Have children look into a question, or read the reports and their evidence", takes="[QUESTION]"
+    )
+    def investigate(self, question: str = "") -> None:
+        from me.app.investigation_screen import InvestigationScreen
+
+        agent = self._app.loaded_agent
+        if question.strip():
+            agent.send(Say(f"Use the investigate tool on this question: {question.strip()}"))
+        else:
+            self._app.push_screen(InvestigationScreen(agent.directory.path))
+
+    @act("geometry", "Plot the agent's turns: registers, drift from the goal, recurrence, phases")
+    def geometry(self) -> None:
+        from me.app.geometry_screen import GeometryScreen
+
+        agent = self._app.loaded_agent
+        self._app.push_screen(GeometryScreen(agent.home.path, agent.directory.path))
