@@ -14,7 +14,7 @@ from me.errors import Problem
 from me.text import visible
 from me.themes.palette import palette
 from me.toolkits.geometry import picture
-from me.toolkits.geometry.client import Analysis, Kind, analyse
+from me.toolkits.geometry.client import RECENT_STEPS, Analysis, Kind, analyse
 
 PLOTTED = r"[\u2581-\u258f\u2801-\u28ff]+"
 NARROWEST = 30
@@ -24,9 +24,9 @@ class GeometryScreen(Dialog[None]):
     BINDINGS = [Binding("t", "measure('trajectory')"), Binding("l", "measure('layers')")]
     DEFAULT_CSS = "GeometryScreen > .panel { width: 110; height: 100%; scrollbar-size-vertical: 1; }"
 
-    def __init__(self, home: Path, agent: Path) -> None:
+    def __init__(self, home: Path, agent: Path, last: int | None) -> None:
         super().__init__()
-        self._home, self._agent = home, agent
+        self._home, self._agent, self._last = home, agent, last or RECENT_STEPS
         self._shown: tuple[Kind, Analysis] | None = None
         self._body = Static()
         self._box = VerticalScroll(self._body, classes="panel")
@@ -48,7 +48,7 @@ class GeometryScreen(Dialog[None]):
 
     async def _measure(self, kind: Kind) -> None:
         try:
-            self._shown = kind, await analyse(kind, self._home, self._agent)
+            self._shown = kind, await analyse(kind, self._home, self._agent, self._last)
         except (Problem, OSError) as problem:
             self._body.update(Text(visible(str(problem))))
         await self._draw()

@@ -72,6 +72,8 @@ async def test_the_cockpit_plots_it_on_a_small_screen(model, meaning, example, w
         await seat.say(TASK)
         await seat.see("The rounding is fixed.")
         await seat.wait_for(lambda: seat.app.status.activity == "idle")
+        await seat.say("/geometry all")
+        await seat.see("Say how many")
         await seat.say("/geometry")
         await seat.see("40% of turns repeat an earlier one")
         await seat.pilot.resize_terminal(80, 21)  # the embedder's last digits differ between processors

@@ -11,6 +11,8 @@ from me.text import one_line
 
 FOLDER = "geometry"
 MOST_STEPS = 20_000
+RECENT_STEPS = 500
+"""The default for those who wait: the agent and the cockpit."""
 Analysis = dict[str, Any]
 Kind = Literal["trajectory", "layers"]
 

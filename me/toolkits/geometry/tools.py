@@ -13,7 +13,7 @@ from me.kernel.tools import Tool
 from me.store.agent import AgentDirectory
 from me.text import counted
 from me.toolkits.geometry import picture
-from me.toolkits.geometry.client import analyse, saved_at
+from me.toolkits.geometry.client import RECENT_STEPS, analyse, saved_at
 
 WIDTH = 52
 
@@ -27,7 +27,7 @@ class Geometry:
 
     async def geometry_trajectory(
         self,
-        last: Annotated[int, Field(gt=0, description="How many of the latest steps")] = 500,
+        last: Annotated[int, Field(gt=0, description="How many of the latest steps")] = RECENT_STEPS,
         child: Annotated[str, Field(description="A child agent's name. Default: yourself")] = "",
     ) -> Result:
         """Measure the geometry of the conversation from embeddings of its turns: registers, entropy, drift from the

@@ -2,7 +2,7 @@ about: Answer a question from evidence
 domains: [investigation, operations]
 tasks:
   locate:
-    do: Search for where the matter is dealt with, in the code or the logs.
+    do: Search for where the matter is dealt with, in the code or the logs. For a broad question, use the investigate tool.
     check: {ran: search}
     retries: 5
   trace:
