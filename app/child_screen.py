@@ -28,6 +28,18 @@ if TYPE_CHECKING:
 TREE_WIDTH = 24
 
 
+class Curtain(Dialog[None]):
+    """Hangs behind a child's screen. Textual paints a screen afresh at each change to the one next behind it."""
+
+    def __init__(self, cockpit: "Cockpit") -> None:
+        super().__init__()
+        self.styles.background = cockpit.screen_stack[0].styles.background
+
+    def on_screen_resume(self) -> None:
+        if self.is_active:
+            self.dismiss(None)
+
+
 class ChildScreen(Dialog[None]):
     AUTO_FOCUS = ""
     DEFAULT_CSS = f"""
@@ -44,7 +56,6 @@ class ChildScreen(Dialog[None]):
         self._family = Horizontal(frame := Horizontal(self._tree, id="frame", classes="panel"), id="family")
         frame.border_title = "children"
         self._tree.styles.max_height, self._tree.styles.margin, self._tree.styles.padding = "100%", 0, 0
-        # Opaque, or each change to the cockpit behind would have the whole screen painted again.
         self.styles.background = cockpit.screen_stack[0].styles.background
         self.view: ChildView | None = None
 
@@ -142,13 +153,16 @@ class ChildScreen(Dialog[None]):
                 self.view.question.show(asked)
 
     def _draw(self) -> None:
-        highlighted = self._tree.highlighted
-        self._tree.set_options(spell_child(it, TREE_WIDTH) for it in self._states)
-        self._tree.highlighted = highlighted
+        rows, highlighted = [spell_child(it, TREE_WIDTH) for it in self._states], self._tree.highlighted
+        if len(rows) == self._tree.option_count:  # this spares laying the screen out
+            for n, row in enumerate(rows):
+                self._tree.replace_option_prompt_at_index(n, row)
+        else:
+            self._tree.set_options(rows).highlighted = highlighted
         for child in (it for it in self._states if it.path == self._path):
             facts = [child.state, counted(child.steps, "step"), f"${child.cost:.2f}" * bool(child.cost), child.task]
             about = visible(one_line(" · ".join(filter(None, facts)), 300))
-            self._about.update(Text.assemble((child.path, f"bold {palette().accent}"), "  ", about))
+            self._about.update(Text.assemble((child.path, f"bold {palette().accent}"), "  ", about), layout=False)
         offers = {"interrupt": "back", "takeover": "take over", "children": "next child", "cancel": "stop it"}
         if self.view and self.view.terminal.held:
             offers = {"takeover": "hand back · all other keys go to the pane"}

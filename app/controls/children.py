@@ -12,7 +12,7 @@ class ChildControls(Controls):
 
     @act("children", "Watch a child agent, talk to it, or take its pane over", key="f12", takes="[NAME]")
     def children(self, name: str = "") -> None:
-        from me.app.child_screen import ChildScreen
+        from me.app.child_screen import ChildScreen, Curtain
 
         if not self._states:
             raise Problem("There are no children. Ask the agent to hand part of a task to child agents.")
@@ -20,6 +20,7 @@ class ChildControls(Controls):
         if not named:
             raise Problem(f"There is no child {name!r}. There are: {', '.join(it.path for it in self._states)}.")
         first = min(named, key=lambda it: (it.state != "asking", not it.at_work))
+        self._app.push_screen(Curtain(self._app))
         self._app.push_screen(ChildScreen(self._app, self._states, first.path))
 
     def show(self, event: Event) -> None:

@@ -36,6 +36,7 @@ async def test_the_operator_answers_a_child_takes_its_pane_over_talks_to_it_and_
         await seat.wait_for(lambda: len(seen["kid"]) == 3)
         assert "Granted" in seen["kid"][1].result and "refused" in seen["kid"][2].result
 
+        assert not seat.app.screen_stack[0].is_current  # or each change to it would repaint this screen
         view = seat.app.screen.view
         await seat.wait_for(lambda: view.terminal.pane.shell.phase is Phase.READY)
         await seat.pilot.resize_terminal(80, 24)
@@ -59,4 +60,5 @@ async def test_the_operator_answers_a_child_takes_its_pane_over_talks_to_it_and_
         await seat.pilot.resize_terminal(160, 45)
         await seat.see("slow: The operator stopped it.")
         await seat.wait_for(lambda: seat.app.status.activity == "idle")
+        assert len(seat.app.screen_stack) == 1 and seat.app.prompt.has_focus
         assert "Kid again." in seen["parent"][-1].everything
