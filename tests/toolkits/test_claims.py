@@ -176,9 +176,11 @@ def test_only_recent_and_changed_entries_are_read(oss, site, asides, model):
     asides(each_line_a_claim)
     old = [(20 + n, f"1.{n}", f"Widget 1.{n} is out.") for n in range(30)]
     assert "5 items read" in oss("watch", "widget", site.put("/feed", rss(*old)), "--trust", "0.9")
-    site.put("/feed", rss((20, "1.0", "<p>Widget 1.0 is out.</p>It was withdrawn."), *old[1:]))
+    restyled = [(age, title, f"<p>{text}</p>") for age, title, text in old[1:]]
+    site.put("/feed", rss((20, "1.0", "<p>Widget 1.0 is out.</p>It was withdrawn."), *restyled))
     assert "1 item read" in oss("watch", "Widget", f"http://127.0.0.1:{site.server_port}/feed")
     assert [(len(it["reports"]), it["trust"]) for it in oss("claims", "--json")] == [(1, 0.9)] * 6
+    assert "5 items read" in oss("watch", "undated", site.put("/undated", rss(*old).replace(b"pubDate", b"other")))
 
 
 async def test_two_polls_at_once_pay_once_and_one_cut_short_is_told_later(workspace, oss, urls, site, model, asides):

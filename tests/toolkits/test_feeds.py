@@ -102,9 +102,33 @@ def test_feeds_as_they_are_really_served_read_the_same():
         for content_type in ("application/rss+xml", "text/xml", "text/html", ""):
             entries = page_of(data, content_type).entries
             assert [(it.title, it.text) for it in entries] == [("Café", "The café opens & closes.")], data
-    odd = "<li>x" * 30_000 + f"<![x &#{'9' * 5_000};<td>a < 2</td><!-- <p>"
-    assert page_of(rss((1, "Odd", odd))).entries[0].text.endswith("x\nx<![x ;a < 2 |")
+    odd = "<li>x" * 30_000 + f"<![x]>&#{'9' * 5_000};<td>a < 2</td>" + "<a " * 9_000
+    assert page_of(rss((1, "Odd", odd))).entries[0].text.endswith("x\nx;a < 2 |")
     assert page_of(rss((-400, "From the future", ""))).entries[0].when <= now()
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ('<p>A <a title="b > c">link</a><img alt="x>y"></p>R&D', "A link\nR&D"),
+        ("Ends in <del>2028</del> 2027, at 10<sup>6</sup>", "Ends in [struck out: 2028] 2027, at 10^6"),
+        (
+            "A <script> tag runs in Vec<T> &amp; more. Fixed in 2.2.",
+            "A <script> tag runs in Vec<T> & more. Fixed in 2.2.",
+        ),
+    ],
+)
+def test_an_entry_keeps_its_meaning_without_its_markup(markup, text):
+    assert page_of(rss((1, "A", markup))).entries[0].text == text
+
+
+def test_dates_as_sites_write_them_and_one_id_for_all():
+    dates = ["March 4, 2025", "Tue, 03/04/2025 - 10:00", "04.03.2025", "2025/03/04", "4 Mar 2025 10:00 +0100"]
+    dates += ["soon", "", "Mon, 01 Jan 0001 00:00:00 +0000"]
+    items = (f"<item><guid>log</guid><title>{n}</title><pubDate>{it}</pubDate></item>" for n, it in enumerate(dates))
+    entries = page_of(f'<rss version="2.0"><channel>{"".join(items)}</channel></rss>'.encode()).entries
+    assert [it.is_dated and f"{it.when:%F}" for it in entries] == [False] * 3 + ["2025-03-04"] * 5
+    assert len({it.key for it in entries}) == len(dates)
 
 
 def test_a_damaged_feed_is_read_or_refused_and_nothing_else():

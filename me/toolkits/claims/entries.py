@@ -1,25 +1,25 @@
 """Turns a feed's bytes into plain text, an entry at a time."""
 
-import html
 import io
 import re
+from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 from xml.sax import SAXException
 
 import feedparser
+from dateutil import parser as dates
 
 from me.toolkits.claims.fetching import BadFeed, Fetched
+from me.toolkits.claims.markup import words_of
 from me.toolkits.claims.records import now
 from me.toolkits.views import flat
 
 MOST_ENTRIES, LONGEST_MARKUP = 1_000, 200_000
-# HTML parsers take minutes over a page of unclosed tags. These take one pass.
-UNSEEN = re.compile(r"(?is)<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1\s*>|\Z)|&#\d{9,}")
-BLOCK = re.compile(r"(?i)</?(?:p|div|li|tr|br|pre|blockquote|d[td]|h[1-6])\b[^<>]*>")
-CELL_END, TAG = re.compile(r"(?i)</t[dh]>"), re.compile(r"</?[A-Za-z][^<>]*>")
+MISREAD_DATE = re.compile(r"\d{4}/|\d{9,}$")
+"""feedparser takes the first four digits for the whole."""
 ROOT_CLOSED = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>")
 
 
@@ -27,14 +27,11 @@ ROOT_CLOSED = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>")
 class Entry:
     key: str
     title: str
-    markup: str
-    is_html: bool
+    text: str
     link: str
     when: datetime
-
-    @property
-    def text(self) -> str:
-        return _plain(self.markup, self.is_html)
+    is_dated: bool
+    """Else `when` is now."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +61,9 @@ def read_page(fetched: Fetched) -> Page:
         raise BadFeed("its XML is broken or cut short")
     moment = now()
     entries = sorted((_entry(it, moment) for it in parsed.entries), key=lambda it: it.when, reverse=True)
-    return Page(_title(parsed.feed), [it for it in entries[:MOST_ENTRIES] if it.title or it.markup], fetched.validators)
+    uses = Counter(it.key for it in entries)  # some sites give every entry one id
+    entries = [replace(it, key=f"{it.key} {it.title}") if uses[it.key] > 1 else it for it in entries[:MOST_ENTRIES]]
+    return Page(_title(parsed.feed), [it for it in entries if it.title or it.text], fetched.validators)
 
 
 def _entry(entry: Any, moment: datetime) -> Entry:
@@ -72,13 +71,22 @@ def _entry(entry: Any, moment: datetime) -> Entry:
     body: dict[str, str] = max(bodies, key=lambda it: len(it["value"]), default={"value": "", "type": ""})
     title, link, fields = _title(entry), flat(entry.get("link", ""))[:500], dict(entry)
     link *= link.startswith(("http://", "https://"))
-    when = moment
-    with suppress(ValueError):
-        if stamp := fields.get("published_parsed") or fields.get("updated_parsed"):
-            when = min(max(datetime(*stamp[:6]).replace(tzinfo=UTC), datetime.fromtimestamp(0, UTC)), moment)
+    when = _date(fields, "published") or _date(fields, "updated")
     # Entries of a changelog often share one link.
     key = entry.get("id") or f"{link} {title or body['value']} {fields.get('published', '')}"
-    return Entry(key, title, body["value"][:LONGEST_MARKUP], "html" in body["type"], link, when)
+    text = _plain(body["value"][:LONGEST_MARKUP], "html" in body["type"])
+    return Entry(key, title, text, link, min(when or moment, moment), bool(when))
+
+
+def _date(fields: dict[str, Any], name: str) -> datetime | None:
+    written, stamp = fields.get(name, "")[:80], fields.get(f"{name}_parsed")
+    with suppress(ValueError, OverflowError):
+        if stamp and not MISREAD_DATE.match(written):
+            when = datetime(*stamp[:6]).replace(tzinfo=UTC)
+        else:
+            when = dates.parse(written, ignoretz=True, dayfirst=bool(re.match(r"\d\d?\.", written))).replace(tzinfo=UTC)
+        return when if when.year > 1970 else None  # earlier ones stand in for none
+    return None
 
 
 def _title(part: Any) -> str:
@@ -87,6 +95,4 @@ def _title(part: Any) -> str:
 
 
 def _plain(markup: str, is_html: bool) -> str:
-    if is_html:
-        markup = html.unescape(TAG.sub("", CELL_END.sub(" | ", BLOCK.sub("\n", UNSEEN.sub("", markup)))))
-    return "\n".join(filter(None, map(flat, markup.splitlines())))
+    return "\n".join(filter(None, map(flat, (words_of(markup) if is_html else markup).splitlines())))

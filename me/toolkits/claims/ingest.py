@@ -129,11 +129,11 @@ class Ingest:
     def _enqueue(self, topic: str, feed: Feed, page: Page, seen: set[Seen], *, first: bool) -> None:
         wordings = Counter(it.entry for it in seen)
         for number, entry in enumerate(page.entries):
-            mark = Seen(digest(topic, feed.name, entry.key), digest(entry.title, entry.markup))
+            mark = Seen(digest(topic, feed.name, entry.key), digest(entry.title, entry.text))
             if mark in seen or wordings[mark.entry] >= MOST_WORDINGS:
                 continue
-            recent = number < FIRST_AT_LEAST or (number < FIRST_AT_MOST and now() - entry.when < 2 * WEEK)
-            if recent or not first:
+            recent = entry.is_dated and now() - entry.when < 2 * WEEK
+            if not first or number < (FIRST_AT_MOST if recent else FIRST_AT_LEAST):
                 parts = textwrap.wrap(entry.text[: PART_LENGTH * MOST_PARTS], PART_LENGTH, replace_whitespace=False)
                 for part, text in enumerate(parts or [""]):
                     item = Item(
