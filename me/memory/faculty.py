@@ -68,7 +68,8 @@ class Memory(Faculty):
         your directory: memory/episodes/NAME.md (title, outcome, lessons), memory/significant/ (title, insight),
         memory/procedures/ (name, when_to_use, caveats, times_used, times_succeeded: update them after each use),
         memory/theories/ (claim, confidence at the outset, supporting_evidence, contradicting_evidence: the lists
-        move the confidence), memory/intentions/ (reminder, trigger_keywords: it surfaces when one appears)."""
+        move the confidence; predictions: a list that forecast_ask takes),
+        memory/intentions/ (reminder, trigger_keywords: it surfaces when one appears)."""
         content, gist = self.mask(content), self.mask(gist)
         async with in_time():
             answer = await self.index.ask(

@@ -59,29 +59,29 @@ def read_as_text(layout: Layout, path: Path) -> Entry:
 
 
 def parse(layout: Layout, path: Path, content: str) -> Entry:
-    front, body = _split(path, content)
+    front, body = split(path, content)
     name = path.relative_to(layout.folder).with_suffix("")
-    kind = _text(front.get("kind")).lower() or KINDS.get(name.parts[0], "note")
+    kind = as_text(front.get("kind")).lower() or KINDS.get(name.parts[0], "note")
     heading = re.match(r"# +(.+)", body)
-    title = next(filter(None, (_text(front.get(key)) for key in HEADLINES)), heading[1] if heading else "")
+    title = next(filter(None, (as_text(front.get(key)) for key in HEADLINES)), heading[1] if heading else "")
     fields = [
-        _text(value) if key in HEADLINES else f"{key.replace('_', ' ')}: {_text(value)}"
+        as_text(value) if key in HEADLINES else f"{key.replace('_', ' ')}: {as_text(value)}"
         for key, value in front.items()
-        if key not in BOOKKEEPING and _text(value)
+        if key not in BOOKKEEPING and as_text(value)
     ]
     text = "\n".join([*fields, body]).strip()
-    done = _text(front.get("status")).lower() in ("done", "completed", "cancelled", "abandoned")
+    done = as_text(front.get("status")).lower() in ("done", "completed", "cancelled", "abandoned")
     return Entry(
-        id=_text(front.get("id")) or name.as_posix(),
+        id=as_text(front.get("id")) or name.as_posix(),
         kind=kind,
         text=text,
         gist=one_line(title, wording.GIST_LENGTH) or wording.gist(body or text),
         title=one_line(title),
-        episode=_text(front.get("episode")),
-        when=_text(front.get("when") or front.get("date") or front.get("created")),
-        author=_text(front.get("source")) or "agent",
-        standing=_text(front["status"]) if done else _standing(path, kind, front),
-        salience=_text(front.get("salience")) or wording.salience(text),
+        episode=as_text(front.get("episode")),
+        when=as_text(front.get("when") or front.get("date") or front.get("created")),
+        author=as_text(front.get("source")) or "agent",
+        standing=as_text(front["status"]) if done else _standing(path, kind, front),
+        salience=as_text(front.get("salience")) or wording.salience(text),
         links=[*_list(front.get("links")), *_list(front.get("follows_from")), *re.findall(r"\[\[([\w./:-]+)]]", body)],
         replaces=_list(front.get("replaces")),
         triggers=[] if done else _list(front.get("trigger_keywords")),
@@ -100,7 +100,8 @@ def write(layout: Layout, content: str, *, name: str = "", **front: object) -> s
     return f"notes/{name}"
 
 
-def _split(path: Path, content: str) -> tuple[dict[str, Any], str]:
+def split(path: Path, content: str) -> tuple[dict[str, Any], str]:
+    """The front matter, with its keys in lower case, and the body."""
     if not (found := FRONT_MATTER.match(content)):
         return {}, content.strip()
     try:
@@ -118,11 +119,11 @@ def _split(path: Path, content: str) -> tuple[dict[str, Any], str]:
 def _standing(path: Path, kind: str, front: dict[str, Any]) -> str:
     def number(key: str, default: float, most: float) -> float:
         try:
-            if 0 <= (value := float(_text(front.get(key)) or default)) <= most:
+            if 0 <= (value := float(as_text(front.get(key)) or default)) <= most:
                 return value
         except ValueError:
             pass
-        raise Problem(f"{path}: {key} is {one_line(_text(front[key]))!r}. Make it a number from 0 to {most:,.0f}.")
+        raise Problem(f"{path}: {key} is {one_line(as_text(front[key]))!r}. Make it a number from 0 to {most:,.0f}.")
 
     if kind == "procedure" and (used := number("times_used", 0, 1e9)):
         if not front.keys() & {"times_succeeded", "success_rate"}:
@@ -133,20 +134,20 @@ def _standing(path: Path, kind: str, front: dict[str, Any]) -> str:
         prior = min(max(number("confidence", 0.5, 1), 0.01), 0.99)
         shift = sum(
             math.log(factor)
-            * (len(evidence) if isinstance(evidence := front.get(key), list) else bool(_text(evidence)))
+            * (len(evidence) if isinstance(evidence := front.get(key), list) else bool(as_text(evidence)))
             for key, factor in (("supporting_evidence", SUPPORT), ("contradicting_evidence", CONTRADICTION))
         )
         return f"confidence {(1 + math.tanh((math.log(prior / (1 - prior)) + shift) / 2)) / 2:.2f}"
     return ""
 
 
-def _text(value: object) -> str:
+def as_text(value: object) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{key}: {_text(item)}" for key, item in value.items())
+        return ", ".join(f"{key}: {as_text(item)}" for key, item in value.items())
     if isinstance(value, list):
-        return "; ".join(map(_text, value))
+        return "; ".join(map(as_text, value))
     return "" if value in (None, "null", "~") else str(value).strip()
 
 
 def _list(value: object) -> list[str]:
-    return list(filter(None, map(_text, value if isinstance(value, list) else _text(value).split(","))))
+    return list(filter(None, map(as_text, value if isinstance(value, list) else as_text(value).split(","))))

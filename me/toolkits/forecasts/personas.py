@@ -39,7 +39,7 @@ def read_personas(folder: Path) -> list[Persona]:
 def _read(path: Path) -> Persona:
     if path.stat().st_size > MOST_BYTES:
         raise Problem(f"{path} is over {MOST_BYTES >> 10} KB. Shorten it.")
-    front, outlook = notes._split(path, path.read_text("utf-8-sig", "replace"))
+    front, outlook = notes.split(path, path.read_text("utf-8-sig", "replace"))
     if not outlook:
         raise Problem(f"{path} is empty. Say in it how this persona thinks, or delete it.")
     return Persona(path.stem, outlook, str(front.get("model", "")))

@@ -79,8 +79,8 @@ class Theory:
         self.name, self._path, self._layout = name, path, layout
 
     def predictions(self) -> dict[str, bool | None]:
-        front = notes._split(self._path, self._content())[0]
-        found: dict[str, bool | None] = dict.fromkeys(flat(notes._text(it)) for it in _listed(front, "predictions"))
+        front = notes.split(self._path, self._content())[0]
+        found: dict[str, bool | None] = dict.fromkeys(flat(notes.as_text(it)) for it in _listed(front, "predictions"))
         for outcome, (key, label) in EVIDENCE.items():
             lines = (it for it in _listed(front, key) if isinstance(it, str) and it.startswith(f"{label}: "))
             found |= {line.removeprefix(f"{label}: "): outcome for line in lines}
@@ -92,7 +92,7 @@ class Theory:
     def settle(self, prediction: str, outcome: bool | None) -> str:
         with folder_lock(self._path.parent):
             content = self._content()
-            front = notes._split(self._path, content)[0]
+            front = notes.split(self._path, content)[0]
             for supports, (key, label) in EVIDENCE.items():
                 before, line = _listed(front, key), f"{label}: {prediction}"
                 if (line in before) != (supports is outcome):
@@ -112,7 +112,7 @@ class Theory:
 
 def _listed(front: dict[str, Any], key: str) -> list[Any]:
     value = front.get(key)
-    return value if isinstance(value, list) else [value] if notes._text(value) else []
+    return value if isinstance(value, list) else [value] if notes.as_text(value) else []
 
 
 def _with_list(content: str, key: str, items: list[Any]) -> str:
