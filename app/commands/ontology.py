@@ -74,8 +74,8 @@ def ontology() -> None:
 def ingest(file: Path, roles: tuple[str, ...], agent: str | None, **wishes: str | None) -> None:
     """Read a CSV, TSV, JSON or JSON Lines FILE, and resolve. The same path again replaces its records.
 
-    Roles: name, given, family, email, phone, website, ip, mac, identifier, identifier:SCHEME, key, address, place,
-    date, context, link:TYPE:KIND, ignore.
+    Roles: name, other_name, given, family, email, phone, website, ip, mac, identifier, identifier:SCHEME, key,
+    address, place, date, context, link:TYPE:KIND, ignore.
     """
     if bare := [it for it in roles if "=" not in it]:
         raise Problem(f"--map takes COLUMN=ROLE, such as 'Kunde=name', and not {bare[0]!r}.")

@@ -7,7 +7,7 @@ from me.toolkits.ontology.profiles import profile
 
 HEADERS = {
     "person": "name;address;phone;email;dob;ssn",
-    "company": "vendor;address;phone;vat",
+    "company": "vendor;address;phone;vat;website",
     "host": "hostname;ip;mac;serial",
 }
 HOME = "4 Elm Road, York;01904 496 123"
@@ -38,6 +38,14 @@ HOME = "4 Elm Road, York;01904 496 123"
         ("person", "John Smith", "John Smith", "doubtful"),
         ("person", "J Smith;1 Oak St;;;1950-01-20", "John Smith;9 Bay Rd;;;1950-01-20", "doubtful"),
         ("person", "John Smith;1 Oak St;;;1950-01-20", "John Smith;9 Bay Rd;;;1971-08-02", "apart"),
+        ("person", f"Ed Lee;{HOME};lee@x.org", f"Ed Brown;{HOME};brown@x.org", "doubtful"),
+        ("person", "Ed Lee;;;sales@x.org", "Ed Brown;;;sales@x.org", "apart"),
+        ("person", f"Francis Hale;{HOME}", f"Frances Hale;{HOME}", "doubtful"),
+        ("person", "John Smith;10 High St, Leeds", "John Smith;10 High St, Exeter", "doubtful"),
+        ("person", "Wei Zhang;100 College Ave Apt 12", "Wei Zhang;100 College Ave Apt 31", "doubtful"),
+        ("person", "Kate Ek;;;k.ek+shop@gmail.com", "Kate Ek;;;kek@gmail.com", "merged"),
+        ("person", f"Julia Ek;{HOME};;2001-05-05;4410021", f"Julian Ek;{HOME};;2001-05-05;4410022", "doubtful"),
+        ("person", f"Julia Ek;{HOME};;2001-05-05;4410021", f"Julian Ek;{HOME};;2001-05-05;4140021", "merged"),
         ("person", "Unknown;N/A;0000000000;none@none.com;1900-01-01;000-00-0000", None, "apart"),
         ("company", "The Smith & Sons Co., Ltd.", "SMITH AND SONS LIMITED", "merged"),
         ("company", "Acme® International L.L.C.", "Acme Intl", "merged"),
@@ -48,6 +56,9 @@ HOME = "4 Elm Road, York;01904 496 123"
         ("company", "Acme GmbH", "Acme Inc", "doubtful"),
         ("company", "Acme;;;DE811907980", "Acme;;;DE129273398", "doubtful"),
         ("company", f"Acme;{HOME}", f"Acme Logistics;{HOME}", "doubtful"),
+        ("company", "Müller KG;;;DE811223344", "Mueller KG;;;811223344", "merged"),
+        ("company", "Volt AG;;;DE129274202", "Volt Health GmbH;;;DE129274202", "doubtful"),
+        ("company", "Joe's Cafe;;;;joes.example", "Joe's Cafe;;;;joes-seattle.example", "doubtful"),
         ("company", "ABC Trading", "ABD Trading", "apart"),
         ("company", "Harbour Fund 12", "Harbour Fund 13", "apart"),
         ("company", f"Acme;{HOME}", f"Globex;{HOME}", "apart"),
@@ -58,6 +69,8 @@ HOME = "4 Elm Road, York;01904 496 123"
         ("host", "web01;;;SN-4471", "web01;;;SN-9023", "doubtful"),
         ("host", "web01.prod.example.org", "web01.test.example.org", "apart"),
         ("host", "web01;10.0.0.5;00:1a:2b:3c:4d:5e", "web02;10.0.0.5;00:1a:2b:3c:4d:5f", "apart"),
+        ("host", "ubuntu;10.0.0.1", "ubuntu;10.0.0.2", "doubtful"),
+        ("host", "app;;02:42:ac:11:00:02", "cache;;02:42:ac:11:00:02", "apart"),
         ("host", "localhost;127.0.0.1;00:00:00:00:00:00;To Be Filled By O.E.M.", None, "apart"),
     ],
 )
@@ -86,6 +99,17 @@ def test_what_a_whole_office_shares_identifies_nobody(bench):
     names = ["Ann Ash", "Bo Ek", "Cy Young", "Di Prima", "John Smith", "John Smith"]
     bench.ingest("\n".join([HEADERS["person"], *(f"{name};;020 7946 0000;info@x.org;;4242424" for name in names)]))
     assert (bench.merged, bench.doubtful) == ([], ["a:5 a:6"])
+
+
+def test_a_second_column_of_names_fills_the_gaps_of_the_first(bench):
+    bench.ingest("Name,FQDN,IP\nfs01,,10.0.0.4\nfiles,FS01.example.org,\nfiles,fs02.example.org,\n")
+    assert bench.merged == ["a:1 a:2"]
+
+
+def test_a_shops_headings_are_known(bench):
+    header = "Name,Default Address Address1,Shipping City,Mailing Zip/Postal Code,Default Address Phone"
+    source, _ = bench.read(f"{header}\nAnn Ash,4 Elm Rd,York,YO1,01904 496123\n")
+    assert list(source.heading.roles.values()) == ["name", "address", "place", "place", "phone"]
 
 
 def test_a_list_of_customers_may_hold_companies(bench):

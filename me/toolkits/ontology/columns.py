@@ -13,8 +13,8 @@ from me.toolkits.ontology.words import company_name, fold
 
 Kind = Literal["person", "company", "host"]
 ROLES = (
-    "name, given, family, email, phone, website, ip, mac, identifier, identifier:SCHEME, key, address, place, date, "
-    "context, link:TYPE:KIND, ignore"
+    "name, other_name, given, family, email, phone, website, ip, mac, identifier, identifier:SCHEME, key, address, "
+    "place, date, context, link:TYPE:KIND, ignore"
 )
 ROLE = re.compile(
     ROLES.replace(", ", "|")
@@ -24,12 +24,13 @@ ROLE = re.compile(
 )
 NUMBER = "(id|no|nr|num|number|code)"
 OWN = "(customer|client|contact|person|user|member|employee|account|record|rec|row|asset|host|device|kunden)"
+WHICH = "(primary|secondary|work|home|business|billing|bill(to)?|mailing|shipping|postal|main|default(address)?)"
 WRAPPERS = re.compile(
     rf"(?i)^(({OWN}|data|details|info|profile|attributes|properties|fields|_source|network|interfaces|personal)\.)+"
 )
 # Matched against a heading without its spaces. The first that fits counts. Some get a role only by the file's kind.
 MEANINGS = {
-    meaning: re.compile(f"({OWN}|primary|secondary|work|home|business|billing|mailing|main)?({pattern})[1-9]?(value)?")
+    meaning: re.compile(f"({OWN}|{WHICH})?({pattern})[1-9]?(value)?")
     for meaning, pattern in {
         "given": "(first|given|fore|f)names?|first|name(first|given)|vorname|prenom|imya|名",
         "family": "(last|family|sur|l)name|last|name(last|family)|nachname|nomdefamille|apellidos?|cognome|familiya|姓",
@@ -46,9 +47,9 @@ MEANINGS = {
         "key": f"{NUMBER}|key|uuid|guid",
         "address": f"(street|address|addr|house|strasse|adresse|direccion|adres)(address|line|street|name|{NUMBER})?"
         "|hausnummer|地址|住所",
-        "place": "(address|addr)?(city|town|suburb|locality|zip(code)?|post(al)?code|plz|ort|stadt|ville|gorod)",
+        "place": "(address|addr)?(city|town|suburb|locality|zip(code)?|(zip)?post(al)?code|plz|ort|stadt|ville|gorod)",
         "date": "dob|dateofbirth|birth(date|day)?|born|geburtsdatum|datedenaissance|datarozhdeniya",
-        "context": "(address)?(state|region|province|country)|department|jobtitle|industry|os|site|location",
+        "context": "(address)?(state(province)?|region|province|country)|department|jobtitle|industry|os|site|location",
         "hostname": "(host|server|computer|machine|device|node|dns)name|host|server|computer|fqdn",
         "company": "(company|organi[sz]ation|org|business|legal)(name)?|employer|firma|kompaniya|会社名|公司(名称)?",
         "vendor": "(vendor|supplier|manufacturer|payee)(name)?|lieferant|fournisseur",
@@ -141,9 +142,10 @@ def assign_roles(table: Table, kind: Kind, chosen: Mapping[str, str]) -> dict[st
         roles |= {it: "link:has_contact:person" for it in roles if re.fullmatch("contact(name|person)?", squashed(it))}
     if "family" not in roles.values() and "given" in roles.values():  # as in "Vorname, Name"
         roles = {column: "family" if role == "name" else role for column, role in roles.items()}
-    # One column is the name: the operator's choice, or else the most specific heading.
+    # One column is the name: the operator's choice, or else the most specific heading. Others fill its gaps.
     names = sorted((it for it in roles if roles[it] == "name"), key=lambda it: meanings[it] == "name")
-    roles |= dict.fromkeys(names[0 if "name" in chosen.values() else 1 :], "ignore") | dict(chosen)
+    roles |= dict.fromkeys(names, "ignore") if "name" in chosen.values() else dict.fromkeys(names[1:], "other_name")
+    roles |= chosen
     roles = {it: roles[it] for it in table.columns if ROLE.fullmatch(roles[it]) and roles[it] != "ignore"}
     if not any(role.startswith(IDENTIFYING) for role in roles.values()):
         raise Problem(

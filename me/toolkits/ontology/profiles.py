@@ -16,6 +16,11 @@ ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d+")
 """What a spreadsheet leaves of a long number."""
 FILLER = re.compile(r"(.)\1*|0?12345(6|67|678|6789|67890)?|987654321?0?")
 NOBODYS = re.compile(r"(no-?reply|no-?e?mail|none|unknown|test|na|null|nobody|donotreply)@")
+DESK = re.compile(r"(info|sales|office|admin|contact|hello|support|billing|accounts|orders|team|mail|enquiries)@")
+MAILBOX_TAG = re.compile(r"\+[^@]*|\.(?=[^@]*@gmail\.com$)")
+"""What a mail server passes over."""
+STOCK_MAC = re.compile("0242|00059a3c7|00090f(fe|aa)0001|025041000001|005056c0000|0a002700|525400123456|204153594eff")
+"""Docker, VPN clients and hypervisors give these to every machine."""
 MOST_COMPARED, MOST_MARKS = 200, 32
 Mark = tuple[str, str]
 """A scheme, such as `email` or `identifier:tax`, and a value."""
@@ -60,12 +65,15 @@ def profile(
             marks += [(f"key:{heading if len(heading) > 6 else source}", key) for key in [code(text)] if key]
         elif role.startswith(("email", "phone", "website", "ip", "mac", "identifier")):
             marks += marks_in(text[: MOST_COMPARED * 10], role)
+        elif role == "other_name":
+            parts.setdefault(role, text)
         else:
             part = "context" if role.startswith("link") else role
             parts[part] = f"{parts[part]} {text}" if part in parts else text
     parts = {part: text[:MOST_COMPARED] for part, text in parts.items()}
     given, family = parts.get("given", ""), parts.get("family", "")
-    it.label = " ".join((f"{given} {family}" if given and family else parts.get("name") or given + family).split())
+    whole = parts.get("name") or parts.get("other_name")
+    it.label = " ".join((f"{given} {family}" if given and family else whole or given + family).split())
     if kind == "host" and (address := list(marks_in(it.label, "ip"))):
         marks += address
     elif kind == "host":
@@ -75,6 +83,8 @@ def profile(
         it.name, it.qualifiers = tuple(core), tuple(forms)
     elif it.label:
         _name_person(it, given, family)
+    if kind == "person":
+        marks = [("shared mailbox" if role == "email" and DESK.match(value) else role, value) for role, value in marks]
     it.marks = tuple(dict.fromkeys(marks))[:MOST_MARKS]
     it.label = it.label or next((cells[c] for c in roles if c in cells and not is_placeholder(cells[c])), "")[:80]
     _locate(it, parts.get("address", ""), parts.get("place", ""))
@@ -92,7 +102,7 @@ def marks_in(text: str, role: str) -> Iterator[Mark]:
         return
     if role == "email":
         found = re.findall(r"[\w.+'-]{1,64}@[\w-]+(?:\.[\w-]+)+", text.lower())
-        yield from ((role, address) for address in found if not NOBODYS.match(address))
+        yield from ((role, MAILBOX_TAG.sub("", address)) for address in found if not NOBODYS.match(address))
         return
     for piece in re.split(r"[;,|\n]" if role != "ip" else r"[;,|\s]", text.lower()):
         value = ""
@@ -108,7 +118,9 @@ def marks_in(text: str, role: str) -> Iterator[Mark]:
             value = re.sub(r"^(\w+://)?(www\.)?|/$", "", piece.strip())
         elif role == "mac":
             value = "".join(part.zfill(2) for part in words(piece))
-            value = value if re.fullmatch(r"[0-9a-f]{12}", value) else ""
+            value = value if re.fullmatch(r"[0-9a-f]{12}", value) and not STOCK_MAC.match(value) else ""
+        elif role == "identifier:tax":  # a VAT number is written with its country's letters, or without
+            value = code(re.sub(r"^[a-z]{2}(?=[ -]*\d[\d .-]{7})", "", piece.strip()))
         else:
             value = code(piece.strip())
         if value and not FILLER.fullmatch(value):

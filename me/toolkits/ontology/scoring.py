@@ -16,6 +16,8 @@ from me.toolkits.ontology.profiles import GENERATIONS, Profile
 MERGE_AT, REVIEW_FROM = 0.85, 0.60
 DOUBTFUL, APART = 0.80, 0.50
 SAME, TYPO, SHORT, LIKE, MISSING, DIFFERENT = "same", "misspelt", "shortened", "similar", "missing", "different"
+MISTYPED = "mistyped"
+"""Of a national or passport number: one slip apart, and not in the last digits, as relatives' numbers often are."""
 NICKNAMES = {
     frozenset((group.split("/")[0], short))
     for group in """robert/bob/bobby william/bill/billy/liam richard/dick/rick james/jim/jimmy john/jack michael/mike
@@ -24,13 +26,15 @@ NICKNAMES = {
     rebecca/becky jennifer/jenny henry/hank aleksandr/sasha""".split()  # noqa: SIM905
     for short in group.split("/")[1:]
 }
+STOCK_HOSTS = {"ubuntu", "debian", "fedora", "kali", "raspberrypi", "android", "iphone", "ipad", "macbook-pro"}
 NAME_PART = {SAME: 3.5, TYPO: 3.1, SHORT: 2.4, LIKE: 2.0, MISSING: 0.0, DIFFERENT: -2.0}
 PRIOR = {"person": -6.0, "company": -4.0, "host": -4.0}
 WEIGHTS: dict[str, dict[str, dict[str, float]]] = {
     "person": {
-        "identifier": {SAME: 8.0, TYPO: 5.0, DIFFERENT: -3.0},
+        "identifier": {SAME: 8.0, MISTYPED: 6.5, TYPO: 5.0, DIFFERENT: -3.0},
         "email": {SAME: 7.0, DIFFERENT: -0.3},
         "phone": {SAME: 3.0},
+        "shared mailbox": {SAME: 3.0},
         "key": {SAME: 3.0},
         "date": {SAME: 5.0, TYPO: 1.0, DIFFERENT: -3.0},
         "address": {SAME: 4.5, LIKE: 2.5, DIFFERENT: -0.3},
@@ -40,9 +44,9 @@ WEIGHTS: dict[str, dict[str, dict[str, float]]] = {
     "company": {
         "name": {SAME: 6.0, TYPO: 4.8, SHORT: 4.5, LIKE: 2.5, DIFFERENT: -2.0},
         "identifier": {SAME: 7.0, DIFFERENT: -1.5},
-        "email": {SAME: 3.0},
-        "website": {SAME: 3.0},
-        "phone": {SAME: 2.0},
+        "email": {SAME: 3.0, DIFFERENT: -0.1},
+        "website": {SAME: 3.0, DIFFERENT: -0.7},
+        "phone": {SAME: 2.0, DIFFERENT: -0.2},
         "key": {SAME: 2.0},
         "date": {SAME: 1.0, DIFFERENT: -1.0},
         "address": {SAME: 2.0, LIKE: 0.5, DIFFERENT: -0.7},
@@ -76,9 +80,8 @@ class Judgement(NamedTuple):
     def firm(self) -> bool:
         """It rests on something that a relative or a namesake would not share."""
         found = self.findings
-        return found.get("identifier") == SAME or (
-            found.get("date") == SAME and found.get("given name") in (SAME, TYPO)
-        )
+        named = found.get("given name") in (SAME, TYPO)
+        return found.get("identifier") in (SAME, MISTYPED) or (named and found.get("date") == SAME)
 
     @property
     def why(self) -> str:
@@ -118,7 +121,8 @@ def _marks(a: Profile, b: Profile) -> Findings:
                 found[part] = SAME
             elif part != "key" and found.get(part, DIFFERENT) == DIFFERENT:
                 slip = a.kind == "person" and part == "identifier" and len(value) > 5
-                found[part] = TYPO if slip and OSA.distance(value, other) == 1 else DIFFERENT
+                far = scheme.endswith((":national", ":passport")) and value[:-3] != other[:-3]
+                found[part] = DIFFERENT if not slip or OSA.distance(value, other) > 1 else MISTYPED if far else TYPO
     return found
 
 
@@ -142,7 +146,8 @@ def _name_part(a: str, b: str) -> str:
     distance = OSA.distance(short, long, score_cutoff=2)
     # Mario and Maria, Jason and Mason, or John and Joan differ by one letter too.
     inside = short[0] == long[0] and short[-1] == long[-1]
-    if distance == 1 and inside and (len(short) > 5 or len(short) < len(long) or sorted(short) == sorted(long)):
+    long_and_ends_alike = len(short) > 5 and short[-2] == long[-2]  # unlike Francis and Frances
+    if distance == 1 and inside and (long_and_ends_alike or len(short) < len(long) or sorted(short) == sorted(long)):
         return TYPO
     if " " in a or " " in b:
         fewer, more = sorted((a.split(), b.split()), key=len)
@@ -171,6 +176,7 @@ def _person(a: Profile, b: Profile, found: Findings) -> Judgement:
     # Relatives' numbers are often issued in a row, so a near miss needs the name to bear it out.
     borne_out = given in (SAME, TYPO) and date != DIFFERENT and not _of_two_generations(a, b)
     identified = identifier == SAME or (identifier == TYPO and (borne_out or (date == SAME and given == MISSING)))
+    identified |= identifier == MISTYPED and (given in (SAME, TYPO) or date == SAME) and not _of_two_generations(a, b)
     if given == DIFFERENT and not (identified and date in (SAME, TYPO)):
         personal = identified or date == SAME or email == SAME
         return Judgement(odds, found, DOUBTFUL if personal else APART, "they may only share a household")
@@ -178,7 +184,7 @@ def _person(a: Profile, b: Profile, found: Findings) -> Judgement:
         return Judgement(odds, found)
     if date == DIFFERENT or _of_two_generations(a, b):
         return Judgement(odds, found, DOUBTFUL, "they may be namesakes or relatives")
-    if date != SAME and identifier in (DIFFERENT, TYPO) and email != SAME:
+    if date != SAME and identifier in (DIFFERENT, TYPO, MISTYPED) and email != SAME:
         return Judgement(odds, found, DOUBTFUL, "they may be namesakes or relatives")
     # In a large list, strangers share a family name and a birthday.
     lives_there = found.get("address") in (SAME, LIKE) or found.get("phone") == SAME
@@ -186,8 +192,12 @@ def _person(a: Profile, b: Profile, found: Findings) -> Judgement:
     vouched = given != LIKE and (email == SAME or dated)
     if given not in (SAME, TYPO) and not vouched:
         return Judgement(odds, found, DOUBTFUL, "nothing personal confirms the given name")
-    if family == DIFFERENT and SAME not in (email, found.get("address"), found.get("phone")):
+    # Colleagues and flatmates share an address, a phone and now and then a given name.
+    if family == DIFFERENT and email != SAME and not (date == SAME and lives_there):
         return Judgement(odds, found, DOUBTFUL, "the family names differ")
+    next_door = found.get("address") == LIKE or found.get("place") == DIFFERENT
+    if next_door and SAME not in (date, email, found.get("phone"), found.get("key"), found.get("shared mailbox")):
+        return Judgement(odds, found, DOUBTFUL, "they may be namesakes")
     return Judgement(odds, found)
 
 
@@ -217,7 +227,13 @@ def _company(a: Profile, b: Profile, found: Findings) -> Judgement:
     odds, identifier = _sum("company", found), found.get("identifier")
     if identifier == DIFFERENT:
         return Judgement(odds, found, DOUBTFUL, "they are registered apart")
-    if identifier != SAME and a.qualifiers and b.qualifiers and set(a.qualifiers).isdisjoint(b.qualifiers):
+    # The companies of a group may share a tax number.
+    if (
+        (identifier != SAME or found["name"] not in (SAME, TYPO))
+        and a.qualifiers
+        and b.qualifiers
+        and set(a.qualifiers).isdisjoint(b.qualifiers)
+    ):
         return Judgement(odds, found, DOUBTFUL, "their legal forms differ")
     if identifier != SAME and found["name"] in (SHORT, LIKE, DIFFERENT):
         return Judgement(odds, found, DOUBTFUL, "they may be sister companies")
@@ -231,8 +247,11 @@ def _host(a: Profile, b: Profile, found: Findings) -> Judgement:
     odds = _sum("host", found)
     if found.get("identifier") == DIFFERENT:
         return Judgement(odds, found, DOUBTFUL, "their serial numbers differ")
-    if found.get("name") != SAME and SAME not in (found.get("mac"), found.get("identifier")):
-        return Judgement(odds, found, DOUBTFUL, "an address may have been reused")
+    if SAME not in (found.get("mac"), found.get("identifier")):
+        if found.get("name") != SAME:
+            return Judgement(odds, found, DOUBTFUL, "an address may have been reused")
+        if a.name[0] in STOCK_HOSTS and not (a.qualifiers and b.qualifiers) and found.get("ip") != SAME:
+            return Judgement(odds, found, DOUBTFUL, "many machines come with that name")
     return Judgement(odds, found)
 
 
