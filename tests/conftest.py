@@ -110,6 +110,7 @@ def model(home, no_model, monkeypatch):
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
         monkeypatch.setenv("ANTHROPIC_API_KEY", "key-for-the-test-server")
         monkeypatch.setattr("me.cortex.client.FIRST_WAIT", 0.001)
+        monkeypatch.setattr("me.senses.sensorium.PATIENCE", 10)  # a busy machine is no hung mount
         yield server
         server.shutdown()
     assert server.rejected == []

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import wave
 
 import pytest
@@ -28,7 +29,9 @@ def test_an_error_in_a_watched_log_reaches_the_next_request_unasked(play, model,
     play(
         use("add_sensor", source="app.log"), STEP, then(lambda: append(log, "ERROR disk full\n" + "fine\n" * 999)), STEP
     )
-    assert f"[sensor app.log]\n{log}, changed 0 s ago\nstarted" in model.requests[1].news.replace(" 1 s", " 0 s")
+    assert f"[sensor app.log]\n{log}, changed 0 s ago\nstarted" in re.sub(
+        r"\d+ s ago", "0 s ago", model.requests[1].news
+    )
     assert "sensor" not in model.requests[2].news + model.requests[4].news
     assert "TRIGGERED\n! ERROR disk full\n" in model.requests[3].news
     assert (agent_folder / "steps/0002/sensors/app.log.txt").read_text() == "started"

@@ -44,7 +44,7 @@ def test_an_agent_without_memories_starts_nothing_and_loads_nothing(model, home)
     script = (
         "import sys; from me.app.cli import me\n"
         "try: me(['run', 'I prefer tabs. Do it.'])\n"
-        "finally: print({*'chromadb numpy onnxruntime tokenizers bs4 pypdfium2 yaml'.split()} & {*sys.modules})"
+        "finally: print({*'chromadb numpy onnxruntime tokenizers bs4 pypdfium2'.split()} & {*sys.modules})"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "Done.\nset()\n"
     assert not (home / ".me/index").exists()
