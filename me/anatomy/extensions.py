@@ -14,7 +14,7 @@ from me.society.tools.faculty import OwnTools
 
 def build(core: Core) -> list[Faculty]:
     home, agent, workspace = core.home.path, core.agent.path, core.workspace
-    core.toolbox.similarities = lambda query, texts: core.index.ask("similarities", query=query, texts=texts)
+    core.toolbox.similarities = core.index.similarities
     elders = [it.agent.path for it in core.elders]
     own = OwnTools([agent, *elders], workspace, core.clearance, core.toolbox, core.emit)
     if not elders:

@@ -37,7 +37,7 @@ class Profile:
 async def relevance(index: Index, text: str, profiles: Mapping[str, Profile]) -> dict[str, float]:
     """From FLOOR to 1. Raises Problem if there is no embedder."""
     texts = list({part for it in profiles.values() for part in (*it.phrases, it.outputs) if part})
-    cosines = dict(zip(texts, await index.ask("similarities", query=text, texts=texts), strict=True))
+    cosines = dict(zip(texts, await index.similarities(text, texts), strict=True))
     defined = {
         name: statistics.fmean(sorted(cosines[phrase] for phrase in it.phrases)[-2:]) for name, it in profiles.items()
     }
