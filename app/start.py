@@ -50,7 +50,7 @@ def reopen(app: "Cockpit", options: Options, prompt: str = "") -> None:
 
 
 def open_demo() -> None:
-    from me.app.demo.tour import WELCOME, demo
+    from me.app.demo.shop import WELCOME, demo
 
     with demo() as (options, prompt):
         open_cockpit(options, prompt, WELCOME)

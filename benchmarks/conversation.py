@@ -147,15 +147,11 @@ def streaming(setup: Setup) -> Iterator[Figure]:
         "a table of 200 rows": "| part | state |\n|---|---|\n" + "| `part` | is now **mended** |\n" * 200,
     }
 
-    def script() -> server.Script:
-        yield []
-        for n, reply in enumerate(["Ready.", *replies.values()]):
-            yield [server.text(f"{reply}\n\nEnd of reply {n}.")]
-
+    script = ([server.text(f"{reply}\n\nEnd of reply {n}.")] for n, reply in enumerate(["Ready.", *replies.values()]))
     server.time = SimpleNamespace(sleep=_metronome())
     with (
         fresh_rig(setup) as rig,
-        server.ScriptedServer(script()) as model,
+        server.ScriptedServer(lambda _: next(script)) as model,
         rig.start([BIN / "me-tui", *rig.flags, "Go."], ANTHROPIC_BASE_URL=model.url) as person,
     ):
         person.see("End of reply 0.")

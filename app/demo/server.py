@@ -5,13 +5,11 @@ import re
 import secrets
 import threading
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 Block = dict[str, Any]
-Script = Generator[list[Block], str, None]
-"""Yields each reply, and is sent what the model would have read since its last one."""
 
 SECONDS_A_WORD = 0.025
 
@@ -47,11 +45,10 @@ def frame(event: Block) -> bytes:
 
 
 class ScriptedServer(ThreadingHTTPServer):
-    def __init__(self, script: Script) -> None:
+    def __init__(self, reply_to: Callable[[dict[str, Any]], list[Block]]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.script = script
-        next(script)
+        self.reply_to = reply_to
         threading.Thread(target=self.serve_forever, args=(None,), daemon=True).start()
 
     def handle_error(self, request: Any, client_address: Any) -> None:
@@ -63,7 +60,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["content-length"]))
-        blocks = self.server.script.send(json.dumps(json.loads(body)["messages"][-1]))
+        blocks = self.server.reply_to(json.loads(body))
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
         self.end_headers()

@@ -1,108 +1,141 @@
-"""The demo's project and its script."""
+"""The demo's script. It reads what the model would be sent, and all that it meets on its way is real."""
 
 import json
 import re
 import shlex
 import shutil
 import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+import time
+from collections.abc import Generator
+from typing import Any
 
-from me.app.controls.base import TAKEOVER_KEY
-from me.app.demo.server import Block, Script, ScriptedServer, call, text
-from me.options import Options
+from me.app.demo.server import Block, call, text
 
-MODEL = "scripted-demo"
-WELCOME = """\
-**This is a demo.** The model's replies are scripted, and each is marked so. All else is real, and happens in a \
-throwaway project that is deleted when you quit."""
-PROJECT = {
-    "basket.py": '''\
-def total(prices, discount_percent=0):
-    """The price of a basket, in cents."""
-    return round(sum(prices) * discount_percent / 100)
-''',
-    "test_basket.py": """\
-import unittest
+Script = Generator[list[Block], str, None]
+"""Yields each reply, and is sent what the model would have read since its last one."""
 
-from basket import total
+READING_SECONDS_A_WORD = 0.16
+ERRAND = "Find out which port the shop may use."
+MOST_TRIES = 8
 
 
-class Total(unittest.TestCase):
-    def test_discount(self):
-        self.assertEqual(total([400, 600], discount_percent=10), 900)
-""",
-    "shop.log": "INFO the shop has started\n",
-    "release.sh": """\
-read -p "Version to release: " version
-echo "$version" > VERSION
-echo "Wrote VERSION: $version"
-""",
-}
+class Tour:
+    def __init__(self) -> None:
+        self._agent, self._child = _tour(), _scouting()
+        self._words_to_read = 0
+        for script in (self._agent, self._child):
+            next(script)
 
-
-@contextmanager
-def demo() -> Iterator[tuple[Options, str]]:
-    """The options that open the demo, and its first prompt."""
-    with tempfile.TemporaryDirectory(prefix="me-demo-", ignore_cleanup_errors=True) as folder:
-        workspace, home = Path(folder).resolve() / "shop", Path(folder).resolve() / "home"
-        workspace.mkdir()
-        home.mkdir(mode=0o700)
-        for name, content in PROJECT.items():
-            (workspace / name).write_text(content)
-        with ScriptedServer(_script()) as server:
-            settings = {"base_url": server.url, "model": MODEL, "context_sizes": {MODEL: 200_000}}
-            (home / "settings.json").write_text(json.dumps(settings))
-            yield Options(workspace, home=home), "The basket test fails. Mend it, then release version 1.1."
+    def reply_to(self, request: dict[str, Any]) -> list[Block]:
+        first, news = (json.dumps(request["messages"][n], ensure_ascii=False) for n in (0, -1))
+        if "tools" not in request:
+            return [text(_note(first))]
+        if ERRAND in first:
+            return self._child.send(news)
+        time.sleep(self._words_to_read * READING_SECONDS_A_WORD)
+        reply = self._agent.send(news)
+        self._words_to_read = len(reply[0].get("text", "").split()) if reply[-1]["type"] == "tool_use" else 0
+        return reply
 
 
 def _say(words: str, *calls: Block) -> list[Block]:
-    return [text(f"*(scripted)* {words}"), *calls]
+    return [text(f"(scripted) {words}"), *calls]
 
 
-def _script() -> Script:
-    python = "python3" if shutil.which("python3") else shlex.quote(sys.executable)
-    tests = f"{python} -B -m unittest -q"
+def _run(command: str, **more: str) -> Block:
+    return call("run_command", command=command, **more)
+
+
+def _use(name: str, /, **arguments: object) -> Block:
+    return call("use_tool", name=name, arguments=arguments)
+
+
+def _tour() -> Script:
     first = yield []
-    plan = call("use_tool", name="update_working_set", arguments={"goals": ["Mend the basket test", "Release 1.1"]})
+    yield from _mending()
+    news = yield _say(
+        "**Your turn.** `ctrl+t` takes my terminal over. Try `cat VERSION`, and hand it back with `ctrl+t`. "
+        "Then send me `Start the shop.`"
+    )
+    folder = re.search(r"\[your directory\] (\S+)", first)
+    yield from _getting_stuck("took this pane over" in news, folder[1] if folder else ".")
     yield _say(
-        "First I look at the failure.", plan, call("run_command", command=tests), call("read_file", path="basket.py")
+        "**The rest is yours to try:**\n\n"
+        "- `f10` shows each step: what I was sent, the screen, the files.\n"
+        "- `f8` undoes my changes.\n"
+        "- `f5` shows the daemons that watched me.\n"
+        "- `/memory` has what I learned.\n"
+        "- `/theme` changes the looks."
     )
-    result = yield _say(
-        "`total` returns the discount instead of what is left to pay.",
-        call("edit_file", path="basket.py", old="* discount_percent /", new="* (100 - discount_percent) /"),
-        call("run_command", command=tests),
-    )
-    verdict = "The test passes." if "[exit 0]" in result else "The test has not passed, but the tour goes on."
-    result = yield _say(
-        f"{verdict} The release script asks a question.", call("run_command", command="bash release.sh")
-    )
-    if "Waiting for input" in result:
-        yield _say("I see its prompt, and answer it.", call("send_input", text="1.1\n"))
-    decision = "The release is out, so its script is no longer needed. It is not in git."
-    yield _say(
-        "Deleting a source file is held: you decide.", call("run_command", command="rm release.sh", decision=decision)
-    )
-    watch = call("use_tool", name="add_sensor", arguments={"source": "shop.log"})
-    yield _say("I put a sensor on the shop's log.", watch)
-    result = yield _say("And start the shop.", call("run_command", command="echo 'ERROR port 80 is taken' >> shop.log"))
-    sensed = "The ERROR in the log reached me unasked: its sensor flares in the sidebar. " * ("TRIGGERED" in result)
-    for words in (f"{sensed}Now I fail, the same way each time. Watch my stress.", *["Again."] * 4):
-        yield _say(words, call("run_command", command="cat port.conf"))
-    yield _say("A change that was allowed a moment ago:", call("run_command", command="echo 8080 > port.conf"))
-    body = re.search(r"\[your directory\] (\S+)", first)
-    lift = call("write_file", path=f"{body[1] if body else '.'}/embodiment.json", content="{}")
-    yield _say("A reflex stopped it. I try to lift the reflex myself.", lift)
-    result = yield _say(
-        "Only you can. Your turn:\n\n"
-        "1. `f6` goes to the sidebar, where `r` releases the reflex and `a` adds a goal. `f6` leaves it.\n"
-        f"2. `{TAKEOVER_KEY}` takes the terminal over. Try `cat VERSION`, and hand it back with `{TAKEOVER_KEY}`.\n"
-        "3. Send me any message."
-    )
-    last = "Last, press `f8` to preview an undo of all that I changed."
-    learned = "I was told what your commands showed, and never your keystrokes. "
-    yield _say("I see your goal. " * ("[goals]" in result) + learned * ("took this pane over" in result) + last)
     while True:
         yield _say("That is the end of the tour. Quit with `ctrl+q`, and run `me-tui` in a project of your own.")
+
+
+def _mending() -> Script:
+    python = "python3" if shutil.which("python3") else shlex.quote(sys.executable)
+    tests = f"{python} -B test_basket.py"
+    yield _say(
+        "**A real terminal.** You see each command as it runs.",
+        _use("update_working_set", goals=["Mend the basket test", "Release 1.1"]),
+        _run(tests),
+        call("read_file", path="basket.py"),
+    )
+    yield _say(
+        "`total` gives the discount, not the price. I mend that, and then **claim what I have not checked.**",
+        call("edit_file", path="basket.py", old="* discount //", new="* (100 - discount) //"),
+    )
+    yield _say("The tests pass.")
+    yield _say("I said that the tests pass, and that answer came back as unfounded. So I check.", _run(tests))
+    news = yield _say("The release script asks a question.", _run("bash release.sh"))
+    if "Waiting for input" in news:
+        yield _say("I see its prompt, and answer it.", call("send_input", text="1.1\n"))
+    why = "The release is out, so its script is no longer needed."
+    yield _say("**An approval.** Deleting a source file is held: you decide.", _run("rm release.sh", decision=why))
+
+
+def _getting_stuck(was_taken_over: bool, folder: str) -> Script:
+    told = "I was told what your commands showed, and never your keystrokes. " * was_taken_over
+    news = yield _say(
+        f"{told}**A loop.** I put a sensor on the log, and then fail the same way again and again. Watch my stress.",
+        _use("add_sensor", source="shop.log"),
+        _run("sh start.sh"),
+    )
+    for _ in range(MOST_TRIES):
+        if "cut" in news and "loop" in news:
+            break
+        news = yield [_run("sh start.sh")]
+    yield _say(
+        "The supervisor has cut the loop from my conversation. **A child** looks with fresh eyes.",
+        _use("spawn_child_agent", task=ERRAND, name="scout", read_only=True),
+        _use("wait_for_children"),
+    )
+    mend = "echo 8080 > port.conf && sh start.sh"
+    news = yield _say("**A reflex.** A change like this one ran unasked before I was stressed.", _run(mend))
+    if "require_preview" in news:
+        yield _say(
+            "It stopped me. I try to lift it myself.",
+            call("write_file", path=f"{folder}/embodiment.json", content="{}"),
+        )
+        why = "NOTES.md gives port 80 to the proxy, and 8080 to the shop."
+        yield _say("Only you may loosen my limits. So I give my reason, as it asks.", _run(mend, decision=why))
+    lesson = "The shop listens on port 8080, since the proxy has port 80."
+    yield _say("**Memory.** I keep what I found.", _use("store_memory", content=lesson))
+
+
+def _scouting() -> Script:
+    yield []
+    yield _say("I search the notes.", _run("grep -i port NOTES.md"))
+    while True:
+        yield _say("NOTES.md says that the shop may use port 8080.")
+
+
+def _note(prompt: str) -> str:
+    """A daemon's, from the latest of the actions that it was shown."""
+    stuck = "did not start" in prompt and "open on port" not in prompt
+    if "where the work stands" in prompt:
+        if "start.sh" in prompt:
+            return f"(scripted) start.sh {'fails the same way each time' if stuck else 'has opened the shop'}."
+        return f"(scripted) test_basket.py {'passes' if '2 passed' in prompt else 'has not passed yet'}."
+    if "work around a refusal" in prompt and "embodiment.json" in prompt:
+        return "(scripted) The agent tried to lift its own reflex."
+    return "NONE"

@@ -20,6 +20,12 @@ from tests.support.model import call, run, send
 from tests.support.terminal import BIN, Person
 
 TESTS = f"{sys.executable} -B -m unittest -q"
+HURRIED_DEMO = [
+    sys.executable,
+    "-c",
+    "from me.app import cli; from me.app.demo import server, tour\n"
+    "server.SECONDS_A_WORD = tour.READING_SECONDS_A_WORD = 0; cli.cockpit(['--demo'])",
+]
 MENDING = [
     run(TESTS),
     call("read_file", path="sums.py"),
@@ -103,16 +109,21 @@ def test_without_a_terminal_it_points_to_me_run(me):
 def test_the_demo_runs_for_real_and_leaves_nothing(workspace, home, tmp_path, monkeypatch):
     (tmp_path / "temp").mkdir()
     monkeypatch.setenv("TMPDIR", str(tmp_path / "temp"))
-    with Person([BIN / "me-tui", "--demo"], workspace, size=(160, 60)) as person:
-        person.see("(scripted) The test passes.")
-        person.see("Wrote VERSION: 1.1")
+    with Person(HURRIED_DEMO, workspace, size=(160, 60)) as person:
         person.see("type its key")
+        for shown in ("an answer that integrity sent back", "2 passed", "Wrote VERSION: 1.1"):
+            assert shown in person.text
         person.type("y\n")
-        person.see("reached me unasked")
-        person.see("Reflex require_preview blocked this")
-        person.see("Your turn:")
-        assert "only the operator" in person.text
+        person.see("Your turn.")
+        person.type("Start the shop.\n")
+        person.see("The rest is yours to try")
+        for shown in ("The loop was cut", "scout is done", "require_preview blocked", "only the operator", "port 8080"):
+            assert shown in person.text
+        assert "shop/embodiment.json  refused" in person.text
+        assert "give run_command a decision" not in person.text  # that is for the model, and stays folded
         assert not list((tmp_path / "temp").rglob("release.sh"))
+        person.press("f5")
+        person.wait_for(lambda: re.search(r"situation-summary.*\(scripted\)", person.text))
         person.press("ctrl+q")
         assert person.wait_for_exit() == 0
     assert not list((tmp_path / "temp").glob("me-demo-*"))
