@@ -9,7 +9,7 @@ from me.themes import palette
 from me.widgets.entries import Prose, Words
 from me.widgets.messages import Invoked
 from me.widgets.story import Story
-from tests.cockpit.habits import strike, write
+from tests.cockpit.habits import write
 from tests.support.cockpit import seated
 from tests.support.model import call, run
 from tests.support.snapshots import matches_snapshot
@@ -66,22 +66,22 @@ async def test_a_resumed_conversation_is_searched_copied_and_exported_from_its_s
         await seat.pilot.hover(offset=(x + 9, last))
         await seat.pilot.mouse_up(offset=(x + 9, last))
         assert seat.app.clipboard == f"{SENTENCE}\n\n{CODE}"
-        await strike(seat, "ctrl+y")
+        await seat.strike("ctrl+y")
         assert seat.app.clipboard == answer
         await seat.say("/copy code")
         await seat.wait_for(lambda: seat.app.clipboard == CODE)
 
-        await strike(seat, "ctrl+f", *"needle")
+        await seat.strike("ctrl+f", *"needle")
         await seat.see("a needle too")
         await seat.see("2 of 2")
-        await strike(seat, "enter")
+        await seat.strike("enter")
         await seat.see("a Needle [b]")
         await seat.see("The first words.")
         seat.app.clear_notifications()
         await matches_snapshot(seat, "find", seat.app.query_one("#talk"))
-        await strike(seat, "z")
+        await seat.strike("z")
         await seat.see("no match")
-        await strike(seat, "escape")
+        await seat.strike("escape")
         await seat.say("/export taken.md")
         await seat.see("Give another name")
         await seat.say("/export out.md")
@@ -141,16 +141,16 @@ async def test_context_and_cost_are_shown_and_files_are_reverted_one_by_one(work
         requests = seat.app.screen._requests
         assert [it.steps for it in requests] == [2, 2]
         assert sum(it.input_tokens for it in requests) == sum(it.size // 4 for it in model.requests)
-        await strike(seat, "escape")
+        await seat.strike("escape")
 
         await seat.say("/changes")
         await seat.see("+new")
         await matches_snapshot(seat, "changes")
-        await strike(seat, "space", "enter")
+        await seat.strike("space", "enter")
         await seat.see("Restored 2 paths")
         assert not (workspace / "fresh").exists()
         assert (workspace / "kept").read_text() == "new\n"
         await seat.say("/undo")
         await seat.see("space ticks")
-        await strike(seat, "enter")
+        await seat.strike("enter")
         await seat.wait_for(lambda: (workspace / "kept").read_text() == "old\n")

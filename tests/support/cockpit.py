@@ -2,7 +2,9 @@
 
 from contextlib import asynccontextmanager
 
+from textual import events
 from textual._context import visible_screen_stack
+from textual.widgets import Input, TextArea
 
 from me.app.cockpit import Cockpit
 from me.limbs.shell import Phase
@@ -14,13 +16,36 @@ from tests.support.agents import until
 
 class Seat:
     def __init__(self, app, pilot):
-        self.app, self.pilot, self.press = app, pilot, pilot.press
+        self.app, self.pilot = app, pilot
+        self._waiting, self._seen = False, None
+        app.post_display_hook = self._look_again
+
+    def _look_again(self):
+        self._seen = None
 
     @property
     def strips(self):
-        # Without this, a look just before a repaint would leave what is behind a dialog cached as blank.
-        visible_screen_stack.set(self.app._background_screens)
-        return self.app.screen._compositor.render_strips()
+        """A wait looks again only when something was painted."""
+        if not (self._waiting and self._seen):
+            # Without this, a look just before a repaint would leave what is behind a dialog cached as blank.
+            visible_screen_stack.set(self.app._background_screens)
+            self._seen = self.app.screen._compositor.render_strips()
+        return self._seen
+
+    async def press(self, *keys):
+        """The pilot waits for an idle CPU after each key, which letters typed in a row do not need."""
+        for key, following in zip(keys, [*keys[1:], ""], strict=False):
+            if len(key) == len(following) == 1 and key.isalnum() and isinstance(self.app.focused, Input | TextArea):
+                await self.strike(key)
+            else:
+                await self.pilot.press(key)
+
+    async def strike(self, *keys):
+        """With no wait for an idle CPU at all."""
+        for key in keys:
+            self.app.post_message(events.Key(key, key if len(key) == 1 else None))
+            await self.pilot.pause(0)
+            await self.pilot.pause(0)
 
     @property
     def text(self):
@@ -30,10 +55,13 @@ class Seat:
         await self.wait_for(lambda: text in self.text)
 
     async def wait_for(self, condition):
+        self._waiting, self._seen = True, None
         try:
             await until(condition, 20)
         except TimeoutError:
             raise AssertionError(f"waited in vain; the screen shows:\n{self.text}") from None
+        finally:
+            self._waiting = False
 
     async def say(self, text):
         self.app.prompt.put(text)

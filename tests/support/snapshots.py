@@ -16,8 +16,6 @@ from pathlib import Path
 
 from rich.cells import cell_len
 
-from tests.support.agents import until
-
 FOLDER = Path(__file__).parents[1] / "snapshots"
 UPDATING = bool(os.environ.get("UPDATE_SNAPSHOTS"))
 CLOCK = r"\b\d\d:\d\d(:\d\d)?\b"
@@ -40,8 +38,8 @@ async def matches_snapshot(seat, name, widget=None, masks=()):
         path.write_text(before, encoding="utf-8")
     assert path.exists(), f"There is no {path}. UPDATE_SNAPSHOTS=1 writes it."
     kept = path.read_text(encoding="utf-8")
-    with suppress(TimeoutError):
-        await until(lambda: now() == kept, 5)
+    with suppress(AssertionError):
+        await seat.wait_for(lambda: now() == kept)
         return
     difference = "\n".join(difflib.unified_diff(kept.split("\n"), now().split("\n"), "kept", "shown", lineterm=""))
     raise AssertionError(f"{name} has changed. If that is meant, run with UPDATE_SNAPSHOTS=1.\n{difference}")
