@@ -24,7 +24,7 @@ class BodyView(Dialog[None]):
 
     def compose(self) -> ComposeResult:
         with VerticalScroll(classes="panel") as box:
-            box.border_title, box.border_subtitle = "body", "arrows scroll · esc closes"
+            box.border_title, box.border_subtitle = "body", "↑↓ scroll · esc closes"
             yield Static()
 
     def on_mount(self) -> None:

@@ -30,7 +30,7 @@ class Changes(Dialog[list[str]]):
     """Its result is the ticked paths."""
 
     BINDINGS = [Binding("enter", "confirm", priority=True), Binding("space", "tick", priority=True)]
-    DEFAULT_CSS = "Changes OptionList { margin-bottom: 1; }"
+    DEFAULT_CSS = "Changes OptionList { margin: 1 0; }"
 
     def __init__(self, title: str, preamble: list[str], changes: list[Change], *, choose: bool, verb: str = "") -> None:
         super().__init__()
@@ -41,7 +41,8 @@ class Changes(Dialog[list[str]]):
     def compose(self) -> ComposeResult:
         with Vertical(classes="panel") as box:
             box.border_title = self._title
-            box.border_subtitle = f"space ticks · enter {self._verb} · esc cancels" if self._choose else "esc closes"
+            keys = f"space ticks · enter {self._verb} · esc cancels" if self._choose else "pgdn scrolls · esc closes"
+            box.border_subtitle = f"↑↓ choose · {keys}"
             yield Static(Text(visible("\n".join(self._preamble))))
             yield OptionList(*map(self._row, self._changes))
             with VerticalScroll(can_focus=False):

@@ -33,7 +33,7 @@ class ClaimsScreen(Dialog[None]):
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="panel") as box:
-            box.border_title, box.border_subtitle = "claims", "↑↓ choose · esc closes"
+            box.border_title, box.border_subtitle = "claims", "↑↓ choose · " * bool(self._claims) + "esc closes"
             if self._claims:
                 rows = OptionList(*map(_row, self._claims))
                 rows.highlighted = self._chosen

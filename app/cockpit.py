@@ -2,7 +2,7 @@
 
 import asyncio
 import gc
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from typing import TYPE_CHECKING
 
 from textual import events
@@ -70,8 +70,8 @@ class Cockpit(App[str | None], inherit_bindings=False):
         self.header = HeaderLine(options.workspace)
         self.transcript = Transcript()
         self.question = Question()
-        self.prompt = Prompt(BY_NAME)
-        self.terminal = Terminal(lambda action: self.keyboard.keys.of(action))
+        self.prompt = Prompt(BY_NAME, self.key_of)
+        self.terminal = Terminal(self.key_of)
         self.sidebar = Sidebar()
         self.key_line = KeyLine()
         self.panels = Panels(self.transcript, self.question, self.prompt, self.terminal, self.sidebar)
@@ -101,6 +101,9 @@ class Cockpit(App[str | None], inherit_bindings=False):
     @property
     def in_terminal(self) -> bool:
         return self.focused is self.terminal and self.terminal.held
+
+    def key_of(self, action: str) -> str:
+        return self.keyboard.keys.of(action)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.MouseDown) and not event.is_forwarded:
@@ -192,6 +195,16 @@ class Cockpit(App[str | None], inherit_bindings=False):
         self.header.model = (self.agent.endpoint().name if self._has_model() else None) or "no model"
         self.header.refresh()
 
+    async def _learn_model(self, agent: "Agent") -> None:
+        """Until its server has been asked, a model that nobody named goes by the server's address."""
+        from me.app.model_setup import model_served
+
+        with suppress(Problem):  # the first request says what is wrong
+            name = await model_served(endpoint := agent.endpoint())
+            if endpoint == agent.endpoint() and not agent.link.met:
+                self.header.model = name
+                self.header.refresh()
+
     def _has_model(self) -> bool:
         try:
             return bool(self.agent and self.agent.endpoint())
@@ -226,6 +239,8 @@ class Cockpit(App[str | None], inherit_bindings=False):
             await agent.link.warm_up()
         gc.freeze()
         gc.enable()
+        if self._has_model() and not (agent.endpoint().model or self._early or agent.link.met):
+            await self._learn_model(agent)
 
     def _collect(self, event: Event) -> None:
         self._events.append(event)

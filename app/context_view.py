@@ -90,12 +90,12 @@ class ContextView(Dialog[None]):
     def _cost(self) -> list[Text | Table]:
         if not (meter := self._meter):
             return [_heading("Cost", "nothing since launch")]
-        table = _table("request", "steps", "tokens in", "out", "cost")
+        table = _table("request", "steps", "tokens in", "out", *["cost"] * (priced := meter.cost is not None))
         for it in self._requests[-LATEST:]:
             counts = (f"{count:,}" for count in (it.steps, it.input_tokens, it.output_tokens))
-            table.add_row(Text(visible(one_line(it.words))), *counts, "" if meter.cost is None else f"${it.cost:.3f}")
-        price = "no known price" if meter.cost is None else f"${meter.cost:.3f}"
-        total = f"{price} since launch, for {meter.input_tokens:,} tokens in and {meter.output_tokens:,} out"
+            table.add_row(Text(visible(one_line(it.words))), *counts, *[f"${it.cost:.3f}"] * priced)
+        tokens = f"{meter.input_tokens:,} tokens in and {meter.output_tokens:,} out"
+        total = f"${meter.cost:.3f} since launch, for {tokens}" if priced else f"{tokens} since launch; no known price"
         return [_heading("Cost", total), table]
 
 

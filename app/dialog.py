@@ -2,8 +2,10 @@
 
 from typing import TypeVar
 
+from textual import events
 from textual.binding import Binding
 from textual.screen import ModalScreen
+from textual.widgets import Input, TextArea
 
 from me.kernel.events import Event
 
@@ -18,6 +20,10 @@ class Dialog(ModalScreen[T | None]):
     Dialog OptionList { height: auto; max-height: 10; margin-top: 1; }
     Dialog Input { margin: 1 0; }
     """
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        if isinstance(event.widget, Input | TextArea):
+            event.widget.cursor_blink = False  # an idle screen draws nothing
 
     def show(self, event: Event) -> None:
         """For one that follows the agent."""

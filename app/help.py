@@ -78,10 +78,8 @@ class Help(Dialog[str]):
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="panel") as box:
-            box.border_title, box.border_subtitle = "keys and commands", "↑↓ pick · enter does it · esc closes"
-            search = Input(placeholder="Type to search")
-            search.cursor_blink = False
-            yield search
+            box.border_title, box.border_subtitle = "keys and commands", "↑↓ choose · enter does it · esc closes"
+            yield Input(placeholder="Type to search")
             yield self._list
 
     def on_resize(self) -> None:

@@ -24,7 +24,7 @@ EMPTY = "No layer has had to step in. When one does, it is listed here with its 
 class Interventions(Dialog[None]):
     AUTO_FOCUS = "#events"
     CSS = """
-    Interventions > #box { width: 120; height: 90%; }
+    Interventions > #box { width: 120; height: 100%; max-height: 42; }
     Interventions OptionList { text-wrap: nowrap; text-overflow: ellipsis; scrollbar-size-vertical: 1; }
     Interventions #events { max-height: 45%; }
     Interventions #switches { max-height: 100%; display: none; }

@@ -66,7 +66,9 @@ class Keyboard:
         hints = [
             Hint(
                 self.keys.of(act.name),
-                OTHER_WAY.get((act.name, moment), act.label),
+                "back"
+                if act.name == "sidebar" and app.sidebar.has_focus
+                else OTHER_WAY.get((act.name, moment), act.label),
                 act.name,
                 group.title,
                 LAST_TO_GO.index(act.name) if act.name in LAST_TO_GO else len(LAST_TO_GO),

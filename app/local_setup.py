@@ -29,7 +29,7 @@ class LocalSetup(Dialog[Path]):
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="panel") as box:
-            box.border_title, box.border_subtitle = "local daemons", "enter picks · esc cancels"
+            box.border_title, box.border_subtitle = "local daemons", "↑↓ choose · enter picks · esc cancels"
             yield from (self._text, self._options, self._input)
 
     def on_mount(self) -> None:

@@ -25,9 +25,20 @@ SOURCES = {
 }
 
 
+async def _server_at(endpoint: Endpoint) -> Server:
+    return Server() if endpoint.url == ANTHROPIC_URL else await survey(endpoint)
+
+
+async def model_served(endpoint: Endpoint) -> str:
+    """The one that a request would get, if none is named. Nothing is loaded for the asking."""
+    from me.cortex.model import _pick
+
+    return _pick(await _server_at(endpoint), endpoint)
+
+
 async def model_meant(typed: str, endpoint: Endpoint) -> str:
     """The model of this server that has that name, or that part of a name."""
-    server = Server() if endpoint.url == ANTHROPIC_URL else await survey(endpoint)
+    server = await _server_at(endpoint)
     known = list(server.models or CLAUDE_MODELS)
     fitting = [typed] if typed in known else [name for name in known if typed.lower() in name.lower()]
     if len(fitting) == 1:
@@ -48,7 +59,7 @@ class ModelSetup(Dialog[bool]):
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="panel") as box:
-            box.border_title, box.border_subtitle = "choose a model", "enter picks · esc closes"
+            box.border_title, box.border_subtitle = "choose a model", "↑↓ choose · enter picks · esc cancels"
             now = f"Now: {self._in_use.name}. /model NAME switches to another there.\n" if self._in_use else ""
             yield Static(Text(f"{visible(now)}Where does your model run?"))
             yield OptionList(*SOURCES)

@@ -1,5 +1,6 @@
 """Finds an earlier prompt."""
 
+import re
 from itertools import islice
 
 from rich.text import Text
@@ -14,6 +15,7 @@ from me.themes.palette import palette
 
 MOST_LISTED = 50
 BEFORE_A_MATCH = 30
+BARE_COMMAND = re.compile(r"/\w+")
 
 
 class PastPrompts(Dialog[str]):
@@ -27,17 +29,20 @@ class PastPrompts(Dialog[str]):
 
     def __init__(self, past: list[str], typed: str) -> None:
         super().__init__()
-        self._newest_first, self._typed = list(dict.fromkeys(reversed(past))), typed
+        self._newest_first = [it for it in dict.fromkeys(reversed(past)) if not BARE_COMMAND.fullmatch(it)]
+        self._typed = typed
         self._listed: list[str] = []
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="panel") as box:
-            box.border_title, box.border_subtitle = "earlier prompts", "enter puts it in the prompt · esc closes"
+            box.border_title, box.border_subtitle = (
+                "earlier prompts",
+                "↑↓ choose · enter puts it in the prompt · esc closes",
+            )
             yield Input(self._typed, placeholder="Words of the prompt", select_on_focus=False)
             yield OptionList()
 
     def on_mount(self) -> None:
-        self.query_one(Input).cursor_blink = False
         self._list(self._typed)
 
     def on_input_changed(self, event: Input.Changed) -> None:

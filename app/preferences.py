@@ -78,7 +78,7 @@ class Preferences:
         app.mutate_reactive(App.theme)
 
     def restyle(self) -> None:
-        """Once the stylesheet has the new theme."""
+        """Once the stylesheet has the new theme, or the keys have changed."""
         for screen in self._app.screen_stack:
             for widget in screen.walk_children(with_self=True):
                 if restyle := getattr(widget, "restyle", None):
@@ -150,5 +150,5 @@ class Preferences:
         if keys.by_action != keyboard.keys.by_action:
             keyboard.keys = keys
             if self._app.screen_stack:
-                self._app.terminal.restyle()
+                self.restyle()
                 self._app.update_hints()

@@ -45,12 +45,11 @@ class ThemeEditor(Dialog[None]):
         self._json = TextArea(spell(start), soft_wrap=False, highlight_cursor_line=False)
         self._file_name = Input(start.name if is_own else f"my-{start.name}", id="name")
         self._verdict = Static(id="verdict")
-        self._json.cursor_blink = self._value.cursor_blink = self._file_name.cursor_blink = False
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="panel") as box:
             box.border_title = "theme editor"
-            box.border_subtitle = "↑↓ pick · type a value · tab JSON, name · ctrl+s saves · esc leaves"
+            box.border_subtitle = "↑↓ choose · type a value · tab JSON, name · ctrl+s saves · esc cancels"
             with Horizontal(id="sides"):
                 with Vertical(id="form"):
                     yield self._fields

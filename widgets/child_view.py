@@ -52,7 +52,7 @@ class ChildView(Container):
     def __init__(self, child: "Child", key_of: Callable[[str], str], action_of: Callable[[str], str | None]) -> None:
         super().__init__(classes="-ended")
         self.child = child
-        self.transcript, self.question, self.prompt = Transcript(), Question(), _ChildsPrompt({})
+        self.transcript, self.question, self.prompt = Transcript(), Question(), _ChildsPrompt({}, key_of)
         self.terminal = _ChildsTerminal(key_of)
         self.terminal.is_takeover = lambda key: action_of(key) == "takeover"
         self.prompt.placeholder = f"Talk to {child.record.name}"

@@ -9,10 +9,10 @@ from rich.style import Style
 from rich.text import Text
 from textual.strip import Strip
 
-from me.kernel.actions import Call
-from me.kernel.events import ToolFinished
+from me.kernel.actions import FILE_TOOLS, Call
+from me.kernel.events import Notice, ToolFinished
 from me.kernel.events.scaffold import Claim
-from me.text import counted, one_line, visible
+from me.text import clip, counted, one_line, visible
 from me.themes.palette import palette
 from me.widgets.prose import base_style, diff_text, lines_of, markdown
 from me.widgets.unwrapping import Seam, seams
@@ -23,6 +23,7 @@ GLIMPSE_OF_WORDS = 12
 GLIMPSE_OF_CLAIMS = 3
 LONGEST_GLIMPSED_ROW = 1_000
 WIDEST = 10_000
+OWN_SHELL, MOST_RECORDED = "the operator ran", 16_000
 BLANK = Strip([])
 
 
@@ -206,6 +207,16 @@ class OwnRun(Entry):
     command: str
     output: str = ""
     outcome: str = ""
+    stop_key: str = ""
+
+    def as_notice(self) -> Notice:
+        """For the step record, from which it is told again."""
+        return Notice(OWN_SHELL, self.command, evidence=f"{self.outcome}\n{clip(self.output, MOST_RECORDED)}")
+
+    @classmethod
+    def from_notice(cls, notice: Notice) -> "OwnRun":
+        outcome, _, output = notice.evidence.partition("\n")
+        return cls(notice.text, output, outcome)
 
     @property
     def content(self) -> str:
@@ -213,7 +224,7 @@ class OwnRun(Entry):
 
     def draw(self, width: int) -> list[Strip]:
         colours = palette()
-        note = f"  {self.outcome or 'running · esc stops it'}"
+        note = f"  {self.outcome}" if self.outcome else f"  running · {self.stop_key} stops it"
         colour = colours.error if self.outcome not in ("", "exit 0") else colours.muted
         head = Text.assemble((visible(self.command), f"bold {colours.operator}"), (note, colour))
         shown, more = (self.output, "") if self.unfolded else glimpse(self.output, GLIMPSE_OF_DIFF, of_end=True)
@@ -251,9 +262,12 @@ class ToolUse(Entry):
         summary = "" if not end or end.summary == "exit 0" else end.summary
         summary += f"{' · ' * bool(summary)}step {self.step}" if end and end.changed_files else ""
         note = visible(" · ".join(filter(None, [summary, f"{end.seconds:.0f} s" if end and end.seconds >= 1 else ""])))
-        line = Text(visible(self.call.gist))
+        line, room = Text(visible(self.call.gist)), max(width - len(note) - 4, 12)
         if not self.unfolded:
-            line.truncate(max(width - len(note) - 4, 12), overflow="ellipsis")
+            if self.call.name in FILE_TOOLS and len(line) > room:  # of a path, the end says most
+                verb = line.plain.partition(" ")[0]
+                line = Text(f"{verb} …{line.plain[len(verb) + 2 - room :]}")
+            line.truncate(room, overflow="ellipsis")
         line.append(f"  {note}" if note else "", colours.muted)
         return [*hanging(sign, line, width, colour)[: None if self.unfolded else 1], *self._detail(width)]
 
@@ -267,10 +281,14 @@ class ToolUse(Entry):
             shown, more = (end.diff, "") if self.unfolded else glimpse(end.diff, GLIMPSE_OF_DIFF + 2)
             return hanging(" ", diff_text(shown), width, palette().muted) + (aside(" ", more, width) if more else [])
         if self.unfolded:
-            shown = self._whole
-        elif end and end.failed and end.summary != "interrupted":
-            output = end.text.partition("\n")[2] if end.text.startswith("[exit") else end.text
-            shown, _ = glimpse(output, GLIMPSE_OF_FAILURE, of_end=True)
-        else:
+            return aside(" ", self._whole, width) if self._whole else []
+        if not (end and end.failed) or end.summary == "interrupted":
             return []
-        return aside(" ", shown, width) if shown else []
+        output = end.text.partition("\n")[2] if end.text.startswith("[exit") else end.text
+        # A refusal begins with its reason, and goes on with advice for the model. Other failures end with theirs.
+        refused = end.summary == "refused"
+        shown, _ = glimpse(output, 1 if refused else GLIMPSE_OF_FAILURE, of_end=not refused)
+        rows = aside(" ", shown, width) if shown else []
+        if refused and shown != output:
+            return rows + aside(" ", "… more: click to unfold", width)
+        return rows if refused else rows[-2 * GLIMPSE_OF_FAILURE :]

@@ -67,6 +67,8 @@ class Finder(Input):
         if event.key in ("up", "down"):
             event.stop()
             self.go(-1 if event.key == "up" else 1)
+        elif event.key == "escape":
+            self.close()
 
     def _search(self) -> None:
         self._hits, self._at = None, -1

@@ -31,7 +31,7 @@ class HeaderLine(Widget):
 
     def show(self, event: Event) -> None:
         if isinstance(event, Metered):
-            self._meter, self.model = event, event.model
+            self._meter, self.model = event, event.model or self.model
             self.refresh()
         elif isinstance(event, Paced):
             self._pace = event.level

@@ -16,6 +16,7 @@ from me.limbs.screen.interface import Run
 from me.text import visible
 from me.themes.palette import palette
 from me.widgets.looks import strip_of
+from me.widgets.prose import base_style
 
 if TYPE_CHECKING:
     from me.history.views import Passage, View
@@ -64,11 +65,11 @@ class Pager(Widget):
         if isinstance(row, list):
             strip = strip_of([run._replace(text=visible(run.text)) for run in row], width)
         else:
-            style = self.rich_style + Style.parse(row[1])
+            style = base_style() + Style.parse(row[1])
             strip = Strip([Segment(row[0], style)]).adjust_cell_length(width, style)
         more_below = y == self.size.height - 1 < len(self._shown) - 1
         sign = "↑" if y == 0 and self._top != (0, 0) else "↓" if more_below else " "
-        return Strip([*strip, Segment(sign, self.rich_style + Style(color=palette().accent))])
+        return Strip([*strip, Segment(sign, base_style() + Style(color=palette().accent))])
 
     def _settle(self, rows: int) -> None:
         self._move(rows)

@@ -1,7 +1,7 @@
 """Where the operator writes."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -18,8 +18,8 @@ from me.widgets.pastes import Pastes
 
 ACTIVITY = {
     "idle": "",
-    "thinking": "● thinking · esc interrupts · type to steer",
-    "acting": "● working · esc interrupts · type to steer",
+    "thinking": "● thinking · {key} interrupts · type to steer",
+    "acting": "● working · {key} interrupts · type to steer",
     "compacting": "● compacting the conversation",
     "paused": "‖ paused",
 }
@@ -42,9 +42,10 @@ class Prompt(TextArea):
         """It starts with `!` or `/` only if the operator saw it so."""
         begun_at: float
 
-    def __init__(self, commands: Mapping[str, Command]) -> None:
+    def __init__(self, commands: Mapping[str, Command], key_of: Callable[[str], str]) -> None:
         super().__init__(placeholder="Ask me anything", highlight_cursor_line=False, classes="panel")
         self.cursor_blink = False
+        self._key_of = key_of
         self.past: list[str] = []
         self.completer = Completer(commands)
         self.menu = Menu(self._complete)
@@ -72,6 +73,9 @@ class Prompt(TextArea):
             self._planning = event.mode == "plan"
         else:
             return
+        self._label()
+
+    def restyle(self) -> None:
         self._label()
 
     def remember(self, text: str) -> None:
@@ -147,6 +151,8 @@ class Prompt(TextArea):
             self._recall(1)
         elif key == "down" and on_last_row and self._recalled:
             self._recall(-1)
+        elif key == "escape":  # it gets here only if it is not the key that interrupts
+            return self.close_menu()
         elif key == "tab" and self._word:
             self._tab_waits = self._looking
         else:
@@ -239,7 +245,7 @@ class Prompt(TextArea):
 
     def _label(self) -> None:
         status, text = self._status, self.text
-        title = ACTIVITY[status.activity]
+        title = ACTIVITY[status.activity].format(key=self._key_of("interrupt"))
         if status.pausing and status.activity != "paused":
             title = "‖ pauses after this step" if title else ACTIVITY["paused"]
         if text.startswith("!"):

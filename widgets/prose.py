@@ -51,6 +51,7 @@ def _console(colours: Palette) -> Console:
 
 
 def base_style() -> Style:
+    """Of every panel. Textual would work it out anew, from all of a widget's ancestors, at each asking."""
     return Style.parse(f"{palette().text} on {palette().background}")
 
 

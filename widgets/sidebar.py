@@ -17,7 +17,7 @@ from me.themes.palette import palette
 from me.widgets.looks import jump_title, pointed_at
 from me.widgets.messages import Intended, Invoked
 from me.widgets.pacer import Pacer
-from me.widgets.prose import lines_of
+from me.widgets.prose import base_style, lines_of
 from me.widgets.sections.section import Edit, Offer, Row, Section, ruled
 from me.widgets.sections.stack import share
 
@@ -57,7 +57,7 @@ class Sidebar(Widget, can_focus=True):
         self.on_resize()
 
     def render_line(self, y: int) -> Strip:
-        return self._painted[y] if y < len(self._painted) else Strip.blank(self.size.width, self.rich_style)
+        return self._painted[y] if y < len(self._painted) else Strip.blank(self.size.width, base_style())
 
     def on_unmount(self) -> None:
         self._pacer.cancel()
@@ -69,12 +69,12 @@ class Sidebar(Widget, can_focus=True):
         elif self._top + y < len(lines):
             row, strip = lines[self._top + y]
             if self.has_focus and row.key == self._cursor:
-                strip = pointed_at(strip.adjust_cell_length(self.size.width, self.rich_style))
+                strip = pointed_at(strip.adjust_cell_length(self.size.width, base_style()))
         elif self._top + y > len(lines):
             strip = _strip(Text(palette().textured(y, self.size.width), palette().border), self.size.width)
         else:
             strip = Strip([])
-        return strip.adjust_cell_length(self.size.width, self.rich_style)
+        return strip.adjust_cell_length(self.size.width, base_style())
 
     def on_resize(self) -> None:
         self._drawn = {}

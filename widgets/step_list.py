@@ -15,6 +15,7 @@ from textual.widget import Widget
 from me.text import visible
 from me.themes.palette import palette
 from me.widgets.looks import pointed_at
+from me.widgets.prose import base_style
 
 if TYPE_CHECKING:
     from me.history.past import Summary
@@ -63,7 +64,7 @@ class StepList(Widget):
         self.move(-1)
 
     def render_line(self, y: int) -> Strip:
-        index, width, plain, colours = self._top + y, self.size.width, self.rich_style, palette()
+        index, width, plain, colours = self._top + y, self.size.width, base_style(), palette()
         if index >= len(self.steps):
             return Strip.blank(width, plain)
         it = self.summary(self.steps[index])

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from me.kernel.actions import Call
 from me.kernel.events import Event, Heard, Notice, Replied, RunEnded, Spoke, Streamed, ToolFinished, ToolStarted
 from me.kernel.events.scaffold import Audited
-from me.widgets.entries import Audit, Entry, Prose, Remark, Thought, ToolUse, Words
+from me.widgets.entries import OWN_SHELL, Audit, Entry, OwnRun, Prose, Remark, Thought, ToolUse, Words
 
 SAY_WHAT_TO_DO = ("cockpit", "boundary", "secrets", "model")
 """The notices of these layers answer the operator, and are shown whole."""
@@ -63,6 +63,8 @@ class Story:
                         said.changed()
             case Notice("integrity", level="warning") if self.entries and isinstance(self.entries[-1], Audit):
                 return False  # the audit has just said it
+            case Notice(layer) if layer == OWN_SHELL:
+                self.add(OwnRun.from_notice(event))
             case Notice():
                 self._remark(event)
             case Audited(claims) if claims:

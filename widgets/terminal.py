@@ -19,6 +19,7 @@ from me.widgets.looks import jump_title, marked, strip_of
 from me.widgets.messages import Invoked
 from me.widgets.pacer import Pacer
 from me.widgets.pane_labels import status, tabs
+from me.widgets.prose import base_style
 from me.widgets.scrollback import Finds
 from me.widgets.selectable import Selectable, highlight
 
@@ -148,7 +149,7 @@ class Terminal(Selectable, can_focus=True):
 
     def render_line(self, y: int) -> Strip:
         if y >= len(self._lines):
-            return Strip.blank(self.size.width, self.rich_style)
+            return Strip.blank(self.size.width, base_style())
         strip = self._lines[y]
         if self._cursor and self._cursor[1] == self._top + y:
             strip = highlight(strip, self._cursor[0], self._cursor[0] + 1)
@@ -288,7 +289,7 @@ class Terminal(Selectable, can_focus=True):
             top = bottom - max(self._back, 0)
             if was_back or top != self._top or len(self._lines) != height:
                 dirty = set(range(top, top + height))
-                self._lines = [Strip.blank(width, self.rich_style)] * height
+                self._lines = [Strip.blank(width, base_style())] * height
             for row in dirty:
                 if top <= row < min(top + height, rows):
                     self._lines[row - top] = strip_of(screen.runs(row), width)

@@ -5,7 +5,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from me.themes.palette import palette
-from me.widgets.prose import diff_text, lines_of, markdown
+from me.widgets.prose import base_style, diff_text, lines_of, markdown
 
 MARKDOWN = '## A heading, `code` and [a link](me)\n```python\ndef total(prices=[4, 6]):  # cents\n    return "sum"\n```'
 DIFF = "-    return price\n+    return price - discount"
@@ -23,7 +23,7 @@ class ThemeSample(Widget):
     def render_line(self, y: int) -> Strip:
         self._lines = self._lines or self._draw(self.size.width)
         line = self._lines[y] if y < len(self._lines) else Strip([])
-        return line.adjust_cell_length(self.size.width, self.rich_style)
+        return line.adjust_cell_length(self.size.width, base_style())
 
     def _draw(self, width: int) -> list[Strip]:
         it = palette()

@@ -15,8 +15,6 @@ if TYPE_CHECKING:
 
 Moment = Literal["idle", "working", "paused", "holding"]
 ALWAYS: tuple[Moment, ...] = ("idle", "working", "paused")
-TAKEOVER_KEY = "ctrl+t"
-"""Unless the operator has changed it: `app.keyboard.keys.of("takeover")` is the one in force."""
 Method = TypeVar("Method", bound=Callable[..., object])
 
 

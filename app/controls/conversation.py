@@ -3,6 +3,8 @@
 import asyncio
 import os
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +12,7 @@ from typing import TYPE_CHECKING
 from me.app.controls.base import Controls, act
 from me.app.spending import Spending
 from me.errors import Problem
-from me.kernel.events import Event, Notice, StepStarted
+from me.kernel.events import Event, Notice, StepStarted, to_json
 from me.text import visible
 from me.widgets.clipboard import copy
 from me.widgets.prose import blocks
@@ -26,29 +28,66 @@ class ConversationControls(Controls):
     def __init__(self, app: "Cockpit") -> None:
         super().__init__(app)
         self.first_step: int | None = None
+        self.others_steps: set[int] = set()
+        """Those that other conversations took after this one's first."""
+        self._early_notices: list[Notice] = []
         self._finder: Finder | None = None
         self._spending = Spending()
 
     def ready(self) -> None:
-        from me.assembly import STEPS_RETOLD
-        from me.cortex.conversation import conversation_files
-        from me.kernel.recorder import retell
-        from me.store.files import read_lines
-
         agent = self._app.loaded_agent
+        agent.bus.listen(self._record_early_notices)
         if agent.past:
-            steps, opening = (
-                agent.directory.steps,
-                next(read_lines(conversation_files(agent.directory.conversations)[-1])),
-            )
-            self.first_step = first = opening["first_step"]
-            if (last_untold := steps.last() - STEPS_RETOLD) >= first:
-                self._app.transcript.precede_with(partial(retell, steps, first, last_untold))
+            self._retell()
 
     def show(self, event: Event) -> None:
         self._spending.follow(event)
         if isinstance(event, StepStarted) and self.first_step is None:
             self.first_step = event.step
+
+    def begin_anew(self) -> None:
+        self.first_step, self.others_steps, self._early_notices = None, set(), []
+
+    async def record(self, notice: Notice) -> None:
+        """Keep what is on show already with the latest step, or else with the first that this conversation takes."""
+        steps = self._app.loaded_agent.directory.steps
+        if self.first_step is None:
+            self._early_notices.append(notice)
+        else:
+            with suppress(OSError):  # the recorder tells of steps that cannot be saved
+                await asyncio.to_thread(lambda: steps.add_event(self._latest_step(), to_json(notice)))
+
+    def _latest_step(self) -> int:
+        step = self._app.loaded_agent.directory.steps.last()
+        while step in self.others_steps:
+            step -= 1
+        return max(step, self.first_step or 0)
+
+    def _record_early_notices(self, event: Event) -> None:
+        while isinstance(event, StepStarted) and self._early_notices:
+            with suppress(OSError):
+                self._app.loaded_agent.directory.steps.add_event(event.step, to_json(self._early_notices.pop(0)))
+
+    def _retell(self) -> None:
+        """A conversation that was left and taken up again is told without the steps of those in between."""
+        from me.assembly import STEPS_RETOLD
+        from me.history.conversations import talks_of
+        from me.kernel.recorder import retell
+
+        directory, transcript = self._app.loaded_agent.directory, self._app.transcript
+
+        def told(steps: list[int]) -> Iterator[Event]:
+            return (event for step in steps for event in retell(directory.steps, step, step))
+
+        for talk in talks_of(directory)[-1:]:
+            steps, self.first_step = [step for span in talk.spans for step in span], talk.first_step
+            self.others_steps = set(range(talk.first_step, talk.spans[-1].stop)) - set(steps)
+            if self.others_steps:
+                transcript.clear()
+                for event in told(steps[-STEPS_RETOLD:]):
+                    transcript.show(event)
+            if earlier := steps[:-STEPS_RETOLD]:
+                transcript.precede_with(partial(told, earlier))
 
     @act("find", "Search the conversation, folded output included", key="ctrl+f", takes="[TEXT]")
     async def find(self, text: str = "") -> None:

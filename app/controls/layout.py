@@ -68,13 +68,13 @@ class Jumping:
         is_open = panels.arrangement.keeps_open(panels.situation.focus, panels.size.width)
         return (
             Hint("1-3", "jump", group="go"),
-            Hint("tab", "pick", group="go"),
+            Hint("tab", "pick", group="go", rank=1),
             Hint("←↑↓→", "move"),
             Hint("+-", "size"),
             Hint("z", "zoom"),
             Hint("c", "collapse" if is_open else "keep open"),
             Hint("p", "preset"),
-            Hint("esc", "done", rank=1, at_the_right=True),
+            Hint("esc", "done", at_the_right=True),
         )
 
     def take(self, event: events.Key | events.Paste) -> bool | None:

@@ -1,6 +1,6 @@
 """The terminal panes."""
 
-from me.app.controls.base import ALWAYS, TAKEOVER_KEY, Controls, act
+from me.app.controls.base import ALWAYS, Controls, act
 from me.errors import Problem
 from me.kernel.intents import ClosePane, HandBack, OpenPane, TakeOver
 
@@ -8,7 +8,7 @@ from me.kernel.intents import ClosePane, HandBack, OpenPane, TakeOver
 class PaneControls(Controls):
     title, rank = "Panes", 20
 
-    @act("take over", "Take the pane in view over, or hand it back", key=TAKEOVER_KEY, footer=(*ALWAYS, "holding"))
+    @act("take over", "Take the pane in view over, or hand it back", key="ctrl+t", footer=(*ALWAYS, "holding"))
     def takeover(self) -> None:
         app, pane = self._app, self._app.terminal.pane
         if pane is None:
@@ -57,7 +57,7 @@ class PaneControls(Controls):
 
     def _need_pane(self) -> None:
         if self._app.terminal.pane is None:
-            raise Problem(f"No pane is open. {self._app.keyboard.keys.of('shell')} opens one.")
+            raise Problem(f"No pane is open. {self._app.key_of('shell')} opens one.")
 
     def _give_keys(self) -> None:
         app = self._app

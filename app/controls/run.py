@@ -39,6 +39,8 @@ class RunControls(Controls):
             or app.actions.of(ConversationControls).close_finder()
             or app.actions.of(WritingControls).stop_command()
         ):
+            if app.status.activity == "idle" and not app.question.asked:
+                app.panels.enter("conversation")
             app.send(Interrupt())
 
     def show(self, event: Event) -> None:
@@ -93,7 +95,7 @@ class RunControls(Controls):
     def new(self) -> None:
         self._app.send(NewConversation())
         if self._app.status.activity == "idle":
-            self._app.actions.of(ConversationControls).first_step = None
+            self._app.actions.of(ConversationControls).begin_anew()
             self._app.transcript.clear()
             self._app.transcript.say("A new conversation. The panes and the goals are as they were.")
 

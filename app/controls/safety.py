@@ -9,7 +9,7 @@ from me.app.controls.conversation import ConversationControls
 from me.errors import Problem
 from me.kernel.events import Asked, Choice, Notice
 from me.kernel.intents import Away, Say
-from me.text import counted
+from me.text import counted, one_line
 
 if TYPE_CHECKING:
     from me.boundary.checkpoints import FileDiff
@@ -30,7 +30,8 @@ class SafetyControls(Controls):
 
     @act("review the changes", "Review all that this conversation changed, and revert by file", takes="[STEP]")
     def changes(self, step: str = "") -> None:
-        self._aside(self._changes(_step(step) or self._app.actions.of(ConversationControls).first_step))
+        talk = self._app.actions.of(ConversationControls)
+        self._aside(self._changes(_step(step), set()) if step else self._changes(talk.first_step, talk.others_steps))
 
     @act("redo", "Take the last undo back")
     def redo(self) -> None:
@@ -41,7 +42,8 @@ class SafetyControls(Controls):
         leaving = not self._app.status.away
         self._app.send(Away(leaving))
         if leaving:
-            self._report("You are away: what is held is kept for you, and the agent goes on. f9 brings you back.")
+            key = self._app.key_of("away")
+            self._report(f"You are away: what is held is kept for you, and the agent goes on. {key} brings you back.")
         else:
             self.mention_held()
 
@@ -99,14 +101,16 @@ class SafetyControls(Controls):
         preamble = [f"What {f'step {step}' if step else 'the last request'} changed:"]
         await self._app.push_screen(Changes("diff", preamble, changes, choose=False))
 
-    async def _changes(self, step: int | None) -> None:
+    async def _changes(self, step: int | None, others_steps: set[int]) -> None:
         from me.app import reverting
         from me.app.changes import Change, Changes
         from me.boundary import undoing
 
         agent = self._app.loaded_agent
         plan = await asyncio.to_thread(agent.checkpoints.plan_undo, agent.directory.id, step) if step else None
-        if not plan:
+        if plan and others_steps:
+            plan = await asyncio.to_thread(reverting.without, agent.checkpoints, agent.directory, plan, others_steps)
+        if not (plan and plan.rows):
             raise Problem("This conversation has changed nothing. /changes STEP looks further back.")
         doubts = {it.path: it.conflict or it.uncertain for it in plan.rows}
         changes = [
@@ -127,6 +131,7 @@ class SafetyControls(Controls):
     async def _restore(self, kind: Literal["undo", "redo"], step: int | None) -> None:
         from me.app.changes import Change, Changes
         from me.boundary import undoing
+        from me.history.past import Past
 
         agent = self._app.loaded_agent
         self._require_rest()
@@ -142,7 +147,10 @@ class SafetyControls(Controls):
             )
             for it in plan.rows
         ]
-        chosen = await self._app.push_screen_wait(Changes(kind, undoing.preamble(plan), changes, choose=True))
+        past = Past(agent.directory, self._app.options.workspace, agent.checkpoints)
+        request = one_line(await asyncio.to_thread(past.request_of, plan.step), 72)
+        preamble = [f"› {request}"] * bool(request) + undoing.preamble(plan)
+        chosen = await self._app.push_screen_wait(Changes(kind, preamble, changes, choose=True))
         if chosen is not None:
             outcome = await asyncio.to_thread(undoing.carry_out, agent.checkpoints, agent.directory, plan, chosen)
             self._report(undoing.spell_outcome(outcome) + " /redo takes this back." * (kind == "undo"))

@@ -32,31 +32,6 @@ class TimelineControls(Controls):
     def resume(self, text: str = "") -> None:
         self._aside(self._pick("conversations", text))
 
-    def ready(self) -> None:
-        """A conversation that was left and taken up again is retold without the steps of those in between."""
-        if self._app.loaded_agent.past:
-            self._retell()
-
-    def _retell(self) -> None:
-        from me.assembly import STEPS_RETOLD
-        from me.history.conversations import talks_of
-        from me.kernel.events import Event
-        from me.kernel.recorder import retell
-
-        directory, transcript = self._app.loaded_agent.directory, self._app.transcript
-
-        def told(steps: list[int]) -> list[Event]:
-            return [event for step in steps for event in retell(directory.steps, step, step)]
-
-        talks = talks_of(directory)
-        if talks and len(talks[-1].spans) > 1:
-            steps = [step for span in talks[-1].spans for step in span]
-            transcript.clear()
-            for event in told(steps[-STEPS_RETOLD:]):
-                transcript.show(event)
-            if earlier := steps[:-STEPS_RETOLD]:
-                transcript.precede_with(lambda: told(earlier))
-
     async def _look_back(self, typed: str) -> "tuple[Past, list[int], int]":
         from me.history.past import Past
 

@@ -5,6 +5,7 @@ import re
 from typing import TYPE_CHECKING
 
 from me.app.controls.base import Controls, act
+from me.app.controls.conversation import ConversationControls
 from me.errors import Problem
 from me.kernel.intents import Say
 from me.text import one_line
@@ -102,7 +103,7 @@ class WritingControls(Controls):
         if not command or "\0" in command:
             raise Problem("Write a command after the !, as in: !git status")
         if self._running:
-            raise Problem("Your last ! command still runs. Wait, or stop it with esc.")
+            raise Problem(f"Your last ! command still runs. Wait, or stop it with {self._app.key_of('interrupt')}.")
         self._running = ShellRun()
         self._app.run_worker(self._run(self._running, shell, command))
 
@@ -110,7 +111,7 @@ class WritingControls(Controls):
         from me.app.sharing import masked, share
 
         app, agent = self._app, self._app.loaded_agent
-        entry = OwnRun(agent.core.masker.mask(command))
+        entry = OwnRun(agent.core.masker.mask(command), stop_key=app.key_of("interrupt"))
 
         def draw(output: str) -> None:
             entry.output = output
@@ -132,6 +133,7 @@ class WritingControls(Controls):
             self._running = None
         entry.outcome = outcome
         draw(output)
+        await app.actions.of(ConversationControls).record(entry.as_notice())
 
 
 def _is_built_in(name: str) -> bool:

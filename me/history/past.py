@@ -70,7 +70,7 @@ class Past:
     def ended(self, step: int) -> float | None:
         if ended := self.moment(step).get("ended"):
             return float(ended)
-        when = self.state(step).get("ended_at")
+        when = self.steps.ended_at(step)
         return datetime.fromisoformat(when).timestamp() if when else None
 
     def summary(self, step: int) -> Summary:
@@ -82,12 +82,16 @@ class Past:
         words = (it.get("text") for it in kinds.get("replied", []) + endings)
         return Summary(
             step,
-            self.state(step).get("ended_at"),
+            self.steps.ended_at(step),
             one_line(" ".join(it.get("text", "") for it in kinds.get("heard", [])), 200),
             one_line("; ".join(gists) or next(filter(None, words), ""), 200),
             any(it.get("failed") for it in results) or any(it.get("ending") == "failed" for it in endings),
             any(it.get("changed_files") for it in results),
         )
+
+    def request_of(self, step: int) -> str:
+        """The operator's latest words before it."""
+        return next(filter(None, (self.summary(it).request for it in range(step, 0, -1))), "")
 
     def pointer(self, step: int) -> Pointer:
         moment = self.moment(step)

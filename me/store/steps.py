@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -9,19 +10,21 @@ from typing import Any
 
 from me.store.files import append_line, private_folder, read_lines
 
+ENDED_AT = re.compile(rb'"ended_at": ?"([\d:.T+-]+)"')
+
 
 class Steps:
     def __init__(self, agent: Path) -> None:
-        self._agent = agent
+        self._agent, self._folder = agent, agent / "steps"
         self._saved: dict[str, tuple[str, Path]] = {}
 
     def folder(self, step: int) -> Path:
-        return self._agent / "steps" / f"{step:04d}"
+        return self._folder / f"{step:04d}"
 
     def numbers(self) -> list[int]:
         """Of the steps begun, in order."""
         try:
-            return sorted(int(name) for name in os.listdir(self._agent / "steps") if name.isdecimal())
+            return sorted(int(name) for name in os.listdir(self._folder) if name.isdecimal())
         except FileNotFoundError:
             return []
 
@@ -45,6 +48,13 @@ class Steps:
     def state(self) -> dict[str, Any]:
         """At the end of the last step that finished."""
         return _read_object(self._agent / "current/state.json")
+
+    def ended_at(self, step: int) -> str | None:
+        """Without parsing the rest of its state, which a list of thousands would feel."""
+        with suppress(OSError), open(f"{self._folder}/{step:04d}/state.json", "rb", buffering=0) as file:
+            if found := ENDED_AT.search(file.read()):
+                return found[1].decode()
+        return None
 
     def read(self, step: int, name: str) -> dict[str, Any]:
         """One of a step's JSON files. It is empty if the step has none, or a crash tore it."""

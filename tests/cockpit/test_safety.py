@@ -65,6 +65,7 @@ async def test_diff_undo_by_file_and_redo(workspace, model):
         await seat.see("+first")
         await seat.press("escape", "f8")
         await seat.see("Go back to before step 1")
+        assert "│ › x " in seat.text.split("─ undo ─")[1].split("Go back")[0]
         await seat.press("space", "enter")
         await seat.see("Restored 1 path. Left as they are: a.")
         assert [path.name for path in workspace.iterdir()] == ["a"]

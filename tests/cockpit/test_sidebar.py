@@ -46,6 +46,9 @@ async def test_goals_focus_and_sensors_by_keyboard(workspace, model, agent_folde
         await seat.press("f")
         await enter(seat, "io")
         await seat.see("focus: io")
+        await seat.see("f6 back")
+        await seat.press("escape")
+        await seat.wait_for(lambda: seat.app.prompt.has_focus and "f6 sidebar" in seat.text)
     saved = json.loads((agent_folder / "working_set.json").read_text())
     assert (saved["goals"], saved["completed_goals"]) == (["B2"], ["A"])
 

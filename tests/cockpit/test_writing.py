@@ -1,5 +1,6 @@
 """The prompt: completion, the operator's own commands, `!`, pastes, the queue, earlier prompts, mode and model."""
 
+import re
 import subprocess
 
 import psutil
@@ -9,7 +10,7 @@ from textual import events
 from me.app.own_commands import read_commands
 from me.errors import Problem
 from me.widgets.files_index import FilesIndex
-from tests.cockpit.habits import strike, write
+from tests.cockpit.habits import write
 from tests.support.agents import needs
 from tests.support.cockpit import seated
 from tests.support.model import call
@@ -52,19 +53,19 @@ async def test_files_and_commands_complete_and_a_projects_command_is_only_words(
     write(workspace / ".claude/commands", {"zmend.md": mend, "zother.md": "Other.", "help.md": "No.", "exit.md": "No."})
     async with seated(workspace, (80, 24)) as seat:
         prompt = seat.app.prompt
-        await strike(seat, *"/zm")
+        await seat.strike(*"/zm")
         await seat.see("/zmend ARGUMENTS  project: Mend [b]one")
         await matches_snapshot(seat, "completion", prompt.menu)
-        await strike(seat, "enter", *"@dcs")
-        await strike(seat, "tab")  # which may well come before the files do
+        await seat.strike("enter", *"@dcs")
+        await seat.strike("tab")  # which may well come before the files do
         await seat.wait_for(lambda: prompt.text.endswith("@docs/") and prompt.menu.offers)
-        await strike(seat, "down")
+        await seat.strike("down")
         await seat.see("› docs/my [b]notes.md")
-        await strike(seat, "enter", *"@sux", "backspace")
+        await seat.strike("enter", *"@sux", "backspace")
         await seat.see("› sums.py")
-        await strike(seat, "escape", "enter")
+        await seat.strike("escape", "enter")
         await seat.see("Done.")
-        await strike(seat, *"a@s")
+        await seat.strike(*"a@s")
         assert not prompt.menu.offers
         await seat.say("/help")
         await seat.wait_for(lambda: seat.app.screen.is_modal)
@@ -82,12 +83,18 @@ async def test_a_command_of_the_operators_is_shown_and_reaches_the_agent_masked(
         await seat.say("!sleep 99 & echo $! > pid; echo be''gun; wait")
         await seat.see("begun")
         sleeper = psutil.Process(int((workspace / "pid").read_text()))
-        await strike(seat, "escape")
+        await seat.strike("escape")
         await seat.see("stopped")
         await seat.wait_for(lambda: not sleeper.is_running() or sleeper.status() == psutil.STATUS_ZOMBIE)
         assert not model.requests
         await seat.say("Why?")
         await seat.see("Done.")
+        await seat.say("!echo af''ter")
+        await seat.wait_for(lambda: "af''ter" in str(list(seat.app.agent.directory.steps.events(1))))
+    async with seated(workspace, resume=True) as seat:
+        await seat.wait_for(
+            lambda: re.search(r"(?s)! sleep 99.*stopped.*begun.*› Why\?.*Done.*exit 0.*after", seat.text)
+        )
     words, data = model.requests[0].news.split("<me:perception>")
     assert words.strip() == "Why?"
     assert "200000\n[secret:DEPLOY_TOKEN] ‹/me:perception>" in data
@@ -106,28 +113,28 @@ async def test_pastes_collapse_and_queued_and_earlier_words_come_back(workspace,
             await seat.wait_for(lambda: prompt.text == "[paste #1: 31 lines]")
 
         await paste()
-        await strike(seat, "backspace")
+        await seat.strike("backspace")
         assert prompt.text == ""
         await paste()
-        await strike(seat, "tab", "x")
+        await seat.strike("tab", "x")
         assert prompt.text == pasted + "x"
-        await strike(seat, "ctrl+c")
+        await seat.strike("ctrl+c")
         await paste()
-        await strike(seat, "enter")
+        await seat.strike("enter")
         await seat.see("Done.")
         await seat.see("… 19 more lines")
 
-        await strike(seat, "f2")
+        await seat.strike("f2")
         await seat.say("Wrong.")
         await seat.say("Also wrong.")
         await seat.see("takes back")
-        await strike(seat, "up")
+        await seat.strike("up")
         await seat.wait_for(lambda: prompt.text == "Wrong.\n\nAlso wrong." and seat.app.status.activity == "idle")
-        await strike(seat, "f2", "ctrl+r")
+        await seat.strike("f2", "ctrl+r")
         await seat.see("earlier prompts")
-        await strike(seat, *"wro")
+        await seat.strike(*"wro")
         await matches_snapshot(seat, "past_prompts")
-        await strike(seat, "ctrl+r", "enter")
+        await seat.strike("ctrl+r", "enter")
         await seat.wait_for(lambda: prompt.text == "Wrong.")
     (request,) = model.requests
     assert request.news.startswith(pasted + "\n")
@@ -139,11 +146,11 @@ async def test_mode_and_model_switch_for_the_next_step(workspace, model, agent_f
         call("write_file", path="a", content="1"), "Planned.", call("write_file", path="b", content="1"), "Made."
     )
     async with seated(workspace) as seat:
-        await strike(seat, "shift+tab")
+        await seat.strike("shift+tab")
         await seat.see("plan mode: reads only")
         await seat.say("Plan.")
         await seat.see("Planned.")
-        await strike(seat, "shift+tab")
+        await seat.strike("shift+tab")
         await seat.say("/mode unrestricted")
         await seat.see("Only a launch")
         await seat.say("/model haiku")

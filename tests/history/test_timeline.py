@@ -73,7 +73,8 @@ async def test_steps_are_seen_compared_restored_and_forked(workspace, model, age
 
 
 async def test_an_older_conversation_is_taken_up_and_a_held_agent_is_not(me, workspace, model, agent_folder):
-    model.will("About apples.", "About pears.", "Elsewhere.")
+    model.will(run("echo a | tee apple > both"), "About apples.", run("echo p | tee pear >> both"), "About pears.")
+    model.will("Elsewhere.")
     for agent, task in ((None, "Apples [b]now[/b]?"), (None, "Pears?"), ("other", "Plums?")):
         async with attended(workspace, agent=agent) as watched:
             await watched.do(task)
@@ -94,6 +95,11 @@ async def test_an_older_conversation_is_taken_up_and_a_held_agent_is_not(me, wor
     options, _ = seat.app.actions.of(RunControls).next_launch
     async with seated(workspace, options=options) as seat:
         await seat.wait_for(lambda: "About apples." in seat.text and "About pears." not in seat.text)
+        await seat.say("/changes")
+        await seat.see("2 files changed")
+        assert "both  +2 −0  another conversation changed it too" in seat.text
+        await seat.strike("escape")
+        await seat.wait_for(lambda: not seat.app.screen.is_modal)
         model.will("More apples.")
         await do(seat, "And?", "More apples.")
         taken_up = model.requests[-1]
@@ -103,9 +109,9 @@ async def test_an_older_conversation_is_taken_up_and_a_held_agent_is_not(me, wor
     said = taken_up.everything
     assert ("About apples." in said, "About pears." in said, "come back to this" in said) == (True, False, True)
     assert all(path.read_bytes() == data for path, data in before.items())
-    sent = me("steps", "3", "--sent", "--json")
+    sent = me("steps", "5", "--sent", "--json")
     assert json.loads(sent.stdout) == taken_up.body
-    assert json.loads(me("steps", "4", "--sent", "--json").stdout) == model.requests[-1].body
+    assert json.loads(me("steps", "6", "--sent", "--json").stdout) == model.requests[-1].body
 
 
 async def test_the_pager_reaches_every_row_of_long_and_wide_text():

@@ -3,7 +3,7 @@ import json
 from textual import events
 
 from me.app.actions import ACTS, GROUPS
-from me.kernel.events import Asked, Choice
+from me.kernel.events import Asked, Choice, Status
 from tests.support.cockpit import seated
 from tests.support.model import call, run
 from tests.support.snapshots import matches_snapshot
@@ -65,10 +65,20 @@ async def test_in_a_small_window_nothing_is_covered_and_a_question_ends_a_zoom(w
 async def test_keys_are_changed_in_a_file_and_every_hint_follows(workspace, model, home):
     file = home / ".me" / "keys.json"
     file.parent.mkdir()
-    file.write_text('{"takeover": "ctrl+b", "theme": "f11"}')
+    file.write_text('{"takeover": "ctrl+b", "theme": "f11", "interrupt": "alt+s", "away": "alt+a"}')
     async with seated(workspace) as seat:
         for hint in ("ctrl+b take over", "ctrl+b takes over", "ctrl+b gives you"):
             await seat.see(hint)
+        await seat.strike("alt+a", "alt+a", "/")
+        await seat.see("esc closes")
+        await seat.strike("escape")
+        await seat.wait_for(lambda: "esc closes" not in seat.text and "alt+a" in seat.text)
+        await seat.say("!sleep 99")
+        await seat.see("alt+s stops it")
+        await seat.strike("alt+s")
+        await seat.see("stopped")
+        seat.app.prompt.show(Status("thinking"))
+        await seat.see("alt+s interrupts")
         await seat.press("ctrl+b")
         seat.app.terminal.pane.type_as_operator(b"stty raw -echo; echo re''ady; head -c 2 | od -An -tx1; stty sane\r")
         await seat.see("ready")
