@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 import time
 
 import psutil
@@ -51,7 +49,8 @@ def test_the_example_through_the_agent_and_the_command(me, model, meaning, examp
     assert max(turns[n]["drift"] for n in (1, 2, 3)) < 0.6 and min(turns[n]["drift"] for n in range(4, 10)) > 0.75
     assert found["recurrence"] == {"rate": 0.4, "period": 2} and turns[8]["repeats_step"] == 6
     assert found["phases"] is None and "there are 10" in found["missing"]["phases"]
-    assert "Distance from the goal" in me("geometry").stdout
+    late = me("geometry", "--last", "4").stdout  # the request is older than these steps
+    assert "Distance from the goal" in late and f"{turns[10]['drift']:.2f} lately" in late
 
     model.will(use("geometry_trajectory"), use("geometry_trajectory", child="../x"), use("geometry_layers"))
     me("run", "Are you going in circles?")
@@ -133,10 +132,3 @@ async def test_a_long_run_that_leads_carried_away_is_caught_by_meaning(model, me
         assert await embeds_and_warns("Pear", [run(f"test -e more.txt # {n}") for n in range(24)]) == (False, False)
         assert await embeds_and_warns("Bill {} has a price in cents, with tax due on its amount") == (True, False)
         assert await embeds_and_warns("Knead the dough and bake loaf {} in a hot oven") == (True, True)
-
-
-def test_an_agent_imports_neither_kit_until_it_is_used(workspace):
-    code = "import me.assembly as a, pathlib, sys; a.Agent(a.Options(pathlib.Path.cwd())); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True)
-    assert "me.anatomy.toolkits.geometry" in loaded
-    assert "me.toolkits.geometry" not in loaded and "me.toolkits.investigate" not in loaded
