@@ -218,3 +218,9 @@ def test_only_commands_that_cannot_print_their_authors_words_are_evidence():
 def test_words_stay_text_in_markdown():
     part = Outcome(task="# [x](http://a) <img>\nmore", criteria=["c"])
     assert "## \\# \\[x\\](http://a) \\<img> more\n" in Report(question="q", parts=[part]).markdown()
+
+
+def test_a_draft_in_a_models_thoughts_is_not_its_answer():
+    draft = '<think>{"findings": [{"claim": "A guess"}]}</think>'
+    assert prompts.read(prompts.Answer, f"{draft} I found nothing.") is None
+    assert prompts.read(prompts.Answer, draft + '{"findings": []}').findings == []

@@ -1,17 +1,16 @@
 """What the planner, the children and the judge are told, and how their answers are read."""
 
 import json
-import re
 from contextlib import suppress
 from typing import TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from me.toolkits.investigate.readers import READERS
 from me.toolkits.investigate.report import MOST_CRITERIA, MOST_PARTS, Dropped, Finding, Part
+from me.toolkits.replies import Unreadable, answer_in
 
 MOST_FINDINGS = 12
-MOST_TRIES = 50
 Form = TypeVar("Form", bound=BaseModel)
 
 PLANNER = f"""You plan an investigation of the files in a folder. Split the question into parts that agents can look \
@@ -49,10 +48,9 @@ class Judgement(BaseModel):
 
 
 def read(form: type[Form], reply: str) -> Form | None:
-    """The last object of that form in a reply, which may have prose or a code fence around it."""
-    for opening in reversed([*re.finditer(r'\{\s*"', reply)][:MOST_TRIES]):
-        with suppress(ValueError, RecursionError):
-            return form.model_validate(json.JSONDecoder(strict=False).raw_decode(reply, opening.start())[0])
+    [key] = (name for name, field in form.model_fields.items() if field.is_required())
+    with suppress(Unreadable, ValidationError):
+        return form.model_validate(answer_in(reply, key))
     return None
 
 
