@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from me.app.commands.memory import json_flag
 from me.app.flags import agent_flag, reports_problems
 from me.errors import Problem
 from me.text import visible
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from me.toolkits.ontology.client import Ontology
     from me.toolkits.ontology.graph import Graph
 
-json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 limit_flag = click.option("--limit", type=click.IntRange(1, 10**9), default=20, show_default=True, metavar="N")
 
 

@@ -106,6 +106,12 @@ def test_a_second_column_of_names_fills_the_gaps_of_the_first(bench):
     assert bench.merged == ["a:1 a:2"]
 
 
+def test_names_that_mostly_have_a_vat_number_are_companies(bench):
+    assert "3 company records" in bench.ingest("Name,VAT\nMüller GmbH,DE811223344\nMueller,811223344\nGlobex,\n")
+    assert bench.merged == ["a:1 a:2"]
+    assert "3 person records" in bench.ingest("Name,VAT\nAnn Ash,N/A\nBo Ek,N/A\nCy Young,DE811\n", "b.csv")
+
+
 def test_a_shops_headings_are_known(bench):
     header = "Name,Default Address Address1,Shipping City,Mailing Zip/Postal Code,Default Address Phone"
     source, _ = bench.read(f"{header}\nAnn Ash,4 Elm Rd,York,YO1,01904 496123\n")

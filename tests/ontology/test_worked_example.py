@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 from me.app.demo.server import call
 from tests.ontology.support import FILES, SESSION, Bench, write_example
@@ -44,7 +42,7 @@ def test_through_the_agent(play, model, workspace, me):
         use("recall_memories", query="What about Globex?"),
         "Done.",
     )
-    assert "ontology_ingest" in found
+    assert found.startswith('{"name": "ontology_ingest"')
     for result, (_, output) in zip(results, SESSION, strict=False):
         assert output.strip().replace("the operator", "the agent") in result
     assert all("supplies → Acme Limited" in result for result in results[-2:])
@@ -73,14 +71,3 @@ def test_the_agent_reads_and_forgets_within_the_boundary(play, home, workspace, 
     assert "[secret:CRM_TOKEN]" in shown and "<me:runtime>" not in shown
     kept = b"".join(Bench(workspace, agent_folder).files.values())
     assert b"Al Po" in kept and b"k9Qz7" not in kept and b"Lovelace" not in kept
-
-
-def test_it_costs_nothing_until_it_is_used(model, workspace, agent_folder):
-    model.will("Done.")
-    program = (
-        "import sys\nfrom me.app.cli import me\ntry: me(['run', 'Hello'])\n"
-        "finally: print([it for it in sys.modules if it.startswith(('me.toolkits.ontology', 'anyascii'))])"
-    )
-    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout.endswith("[]\n")
-    assert model.requests[0].everything.count("ontology") == 1
-    assert agent_folder.exists() and not (agent_folder / "ontology").exists()

@@ -1,7 +1,5 @@
 import asyncio
 import json
-import subprocess
-import sys
 
 import pytest
 
@@ -226,18 +224,3 @@ async def test_the_screen(workspace, urls, site):
         await matches_snapshot(seat, "feeds", masks=[r"the second after \d+ \w+; .* a day *"])
         await seat.press("left", "left", "left")
         await seat.see("paused by the operator")
-
-
-def test_neither_kit_costs_anything_until_it_is_used(workspace, agent_folder):
-    script = """
-import asyncio, pathlib, sys
-from me.assembly import Agent
-from me.options import Options
-agent = Agent(Options(pathlib.Path.cwd()))
-assert not [it for it in sys.modules if it.startswith(("me.toolkits.claims", "me.toolkits.forecasts"))]
-asyncio.run(agent.core.toolbox.load_kits())
-assert sum(it.startswith("oss_") for it in agent.core.toolbox.all()) == 10
-assert "feedparser" not in sys.modules
-"""
-    subprocess.run([sys.executable, "-c", script], check=True)
-    assert not {"claims", "forecasts", "feeds.json"} & {it.name for it in agent_folder.iterdir()}

@@ -82,6 +82,8 @@ BY_KIND = {
         **dict.fromkeys(("email", "phone", "website", "given", "family"), "ignore"),
     },
 }
+BUSINESS_NUMBER = re.compile(f"(vat|ein|abn|gstin|ustid|cnpj){NUMBER}?$")
+"""Unlike other tax numbers, which people have too."""
 IDENTIFYING = ("name", "given", "family", "email", "identifier", "ip", "mac")
 
 
@@ -129,8 +131,15 @@ def guess_kind(file_name: str, table: Table, chosen: Mapping[str, str]) -> Kind:
         return "company"
     if personal or found >= {"name", "company"}:
         return "person"
-    names = [cells[it] for it in meanings if meanings[it] == "name" for _, cells in table.rows[:500] if it in cells]
-    incorporated = sum(bool(company_name(name)[1]) for name in names) > 0.4 * len(names)
+    numbers = [it for it in meanings if meanings[it] == "identifier:register" or BUSINESS_NUMBER.match(squashed(it))]
+    signs = [
+        bool(company_name(cells[it])[1]) or any(re.search("[1-9]", cells.get(number, "")) for number in numbers)
+        for it in meanings
+        if meanings[it] == "name"
+        for _, cells in table.rows[:500]
+        if it in cells
+    ]
+    incorporated = sum(signs) > 0.4 * len(signs)
     said = re.search(r"(?i)vendor|supplier|compan|organi[sz]ation", file_name)
     return "company" if incorporated or said or found & {"company", "vendor_key"} else "person"
 

@@ -38,8 +38,8 @@ class OntologyTools:
         encoding: str = "",
         within: Annotated[str, Field(description="The JSON key that holds the records")] = "",
     ) -> Action:
-        """Read a CSV, TSV, JSON or JSON Lines file of customers, people, vendors, companies or hosts, and find the
-        duplicates: records that are the same entity, in it and in earlier files. Give only the path at first: the
+        """Find duplicate customers, people, vendors, companies or hosts: read a CSV, TSV, JSON or JSON Lines file
+        into the ontology. The other ontology tools work on what this has read. Give only the path at first: the
         kind and the columns' roles are guessed and reported. The same path again replaces the earlier records."""
         target = self._resolve(path)
         wishes = {"kind": kind, "mapping": mapping or {}, "dates": dates, "encoding": encoding, "within": within}
