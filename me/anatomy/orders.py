@@ -28,8 +28,3 @@ def build(core: Core) -> list[Faculty]:
     core.follow(book.grants, keeper.reload, operators_alone=True)
     core.follow(book.statuses, keeper.reload, operators_alone=True)
     return [keeper, Scheduler(keeper)]
-
-
-def keeper_of(core: Core) -> Keeper | None:
-    """Once the agent is assembled. A child has none."""
-    return next((it for it in core.faculties if isinstance(it, Keeper)), None)

@@ -22,7 +22,8 @@ MOST_LEADS = 3
 MOST_NAMED = 12
 MEANING_FROM = 20
 """With fewer added tools and leads than this, words find the right one, and the embedder is not worth starting."""
-MEANING_SECONDS = 15
+MEANING_SECONDS = 5
+"""After this, words alone answer. The embedder goes on, and is ready for a later search."""
 
 
 class Toolbox(Faculty):

@@ -1,12 +1,13 @@
 """What binds a child to its parent: the limits that it inherits, and the operator that they share."""
 
+import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import get_args
 
 from me.body.somatic import Somatic
 from me.boundary.warden import Warden
-from me.kernel.actions import Action, Call
+from me.kernel.actions import Action, Call, Result
 from me.kernel.events import Answered, Asked, Emit, Event, Replied
 from me.kernel.faculty import Faculty, Percept, Progress
 from me.kernel.intents import Answer
@@ -14,6 +15,7 @@ from me.kernel.operator import Operator
 from me.society.children.member import Parent
 from me.store.body_schemas import Reflex
 
+TURN_SECONDS = 0.015
 PARENT = "your parent agent"
 INHERITED = "inherited "
 """Marks, among a body's reasons, what it has only because its parent does."""
@@ -61,6 +63,7 @@ class Heritage(Faculty):
     async def before_step(self, progress: Progress) -> None:
         for elder in () if self._apart else self._elders:
             await elder.horizon.afford()
+        await self._take_turn()
         self._inherit()
 
     def perceive(self) -> Iterable[Percept]:
@@ -68,10 +71,15 @@ class Heritage(Faculty):
         yield Percept("in force for as long as your parent has it", ", ".join(names))
 
     async def before_tool(self, call: Call, action: Action) -> Action:
+        await self._take_turn()
         self._inherit()
         for warden in self._wardens:  # with no sandbox, a child's command could reach its elders' files
             action = await warden.before_tool(call, action)
         return action
+
+    async def after_tool(self, call: Call, result: Result) -> Result:
+        await self._take_turn()
+        return result
 
     def follow(self, event: Event) -> None:
         if isinstance(event, Replied):  # the mouth is about to speak
@@ -79,6 +87,11 @@ class Heritage(Faculty):
 
     def censor(self, text: str) -> str:
         return self._elders[-1].mask(text) if text else text
+
+    async def _take_turn(self) -> None:
+        """A family shares the cockpit's event loop. One child moves in a frame, so that keys get in between."""
+        async with self._elders[-1].turn:
+            await asyncio.sleep(TURN_SECONDS)
 
     def _inherit(self) -> None:
         theirs: set[str] = set()

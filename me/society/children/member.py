@@ -1,8 +1,9 @@
 """An agent as its family sees it."""
 
+import asyncio
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
 from me.body.horizon import Horizon
@@ -38,6 +39,8 @@ class Parent:
     mask: Callable[[str], str]
     chores: Chores
     emit: Emit
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """The eldest's is the family's."""
 
 
 class Running(Protocol):
