@@ -1,8 +1,10 @@
 """Runs the cockpit in this terminal, and cleans up however it ends."""
 
 import asyncio
+import ctypes
 import gc
 import os
+import platform
 import signal
 import sys
 from contextlib import suppress
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 
 # A thread that loads libraries or reads a flood would otherwise keep a key waiting for 5 ms at every turn.
 SWITCH_INTERVAL = 0.001
+M_ARENA_MAX = -8
 
 
 def open_cockpit(options: Options, prompt: str, welcome: str | None = None) -> None:
@@ -25,6 +28,8 @@ def open_cockpit(options: Options, prompt: str, welcome: str | None = None) -> N
         os.environ.pop(stale, None)
     gc.disable()  # nothing that start-up builds is garbage; the cockpit turns it on again
     sys.setswitchinterval(SWITCH_INTERVAL)
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)  # else each thread keeps freed memory of its own: 7 MB in all
     from me.app.cockpit import WELCOME, Cockpit
     from me.app.controls.run import RunControls
     from me.app.driver import ForgivingDriver

@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 
 def load_libraries() -> None:
     """The SDK and the price list are slow to import, so that happens on a thread, after the first paint."""
-    importlib.import_module("me.cortex.client")
-    models = importlib.import_module("me.cortex.model")
+    models = importlib.import_module("me.cortex.model")  # first, so that the SDK reuses the memory that it frees
     models.Model(DEFAULT_MODEL, claude=True, context_size=0).price(models.Usage())
+    importlib.import_module("me.cortex.client")
 
 
 class Link:

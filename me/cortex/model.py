@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import genai_prices
+from genai_prices.data import providers
 
 from me.cortex.endpoint import ANTHROPIC_URL, DEFAULT_MODEL, Endpoint
 from me.cortex.survey import Server, survey
@@ -21,6 +22,8 @@ GUESSED_CONTEXT = 32_768
 OUTPUT_ROOM = 16_384
 MOST_OUTPUT = 32_000
 NO_ADAPTIVE_THINKING = re.compile(r"claude-3|claude-\w+-4(?!-[6-9]\b)")
+
+providers[:] = [it for it in providers if it.id == "anthropic"]  # the others' prices would take 6 MB
 
 
 @dataclass(frozen=True)
