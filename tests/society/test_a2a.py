@@ -18,7 +18,10 @@ from me.app.demo.server import call
 from me.assembly import Agent
 from me.kernel.intents import Interrupt
 from me.options import Options
+from me.society.peers.calling import ask
 from me.society.peers.executor import Executor
+from me.society.peers.faculty import Thread
+from me.society.peers.listing import Peer
 from me.society.peers.server import make_app
 from tests.society.family import cast, sleeping
 from tests.support.agents import attended, until
@@ -169,6 +172,18 @@ async def test_a_message_to_a_peer_is_approved_masked_sent_where_listed_and_canc
             assert not any(TOKEN in it.everything for it in seen["parent"]) and "Now take long" in seen["sage"][1].news
             assert "did not finish" in late
             assert "refused the token" in shut and "Only the operator lists" in unlisted
+
+
+async def test_an_interrupt_before_the_peers_first_word_still_cancels_its_task(model, workspace, monkeypatch):
+    execute, cancelled = Executor.execute, []
+    monkeypatch.setattr(Executor, "execute", lambda *given: asking.cancel() and execute(*given))
+    cancel = Executor.cancel
+    monkeypatch.setattr(Executor, "cancel", lambda *given: cancelled.append(1) or cancel(*given))
+    model.will(run("sleep 4321", timeout=60))
+    async with served(workspace) as (_, url):
+        asking = asyncio.create_task(ask(Peer(url=url, token=TOKEN), "Take long.", Thread(), 60))
+        await asyncio.wait([asking])
+        assert asking.cancelled() and cancelled
 
 
 def test_two_agents_talk_through_the_command_line(me, model, home, tmp_path):

@@ -133,14 +133,28 @@ async def _connect(peer: Peer, http: httpx2.AsyncClient) -> Client:
 async def _converse(client: Client, text: str, thread: Thread) -> tuple[str, str]:
     message = new_text_message(text, context_id=thread.context, task_id=thread.open_task, role=Role.ROLE_USER)
     exchange = _Exchange(thread)
+    begun = asyncio.Event()
+
+    async def follow() -> None:
+        try:
+            async for event in client.send_message(SendMessageRequest(message=message)):
+                exchange.add(event)
+                begun.set()
+            while exchange.status.state in UNDER_WAY:  # the peer does not stream, or its stream ended early
+                await asyncio.sleep(POLL_SECONDS)
+                exchange.add(StreamResponse(task=await client.get_task(GetTaskRequest(id=exchange.task_id))))
+        finally:
+            begun.set()
+
+    following = asyncio.create_task(follow())
     try:
-        async for event in client.send_message(SendMessageRequest(message=message)):
-            exchange.add(event)
-        while exchange.status.state in UNDER_WAY:  # the peer does not stream, or its stream ended early
-            await asyncio.sleep(POLL_SECONDS)
-            exchange.add(StreamResponse(task=await client.get_task(GetTaskRequest(id=exchange.task_id))))
+        await asyncio.shield(following)
     finally:
-        if exchange.status.state in UNDER_WAY:
-            with suppress(A2AError, Problem, TimeoutError):
-                await asyncio.wait_for(client.cancel_task(CancelTaskRequest(id=exchange.task_id)), CANCEL_SECONDS)
+        with suppress(A2AError, Problem, TimeoutError):
+            async with asyncio.timeout(CANCEL_SECONDS):
+                await begun.wait()  # a task can be cancelled only by the id that its first event brings
+                if exchange.status.state in UNDER_WAY:
+                    await client.cancel_task(CancelTaskRequest(id=exchange.task_id))
+        following.cancel()
+        await asyncio.gather(following, return_exceptions=True)
     return exchange.outcome()
