@@ -31,6 +31,12 @@ class _ChildsTerminal(Terminal):
         else:
             await super().on_event(event)
 
+    def _next_frame(self) -> None:
+        """While it is only watched, fewer frames leave the event loop to its family and to the keys."""
+        if not self.held:
+            self._pacer.slow_down()
+        super()._next_frame()
+
 
 class _ChildsPrompt(Prompt):
     def _label(self) -> None:
