@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
@@ -28,6 +28,24 @@ class LeanSchema(GenerateJsonSchema):
         return super().default_schema(schema) if schema.get("default") else self.generate_inner(schema["schema"])
 
 
+@lru_cache(maxsize=256)
+def _model_of(function: Callable[..., object]) -> type[BaseModel]:
+    """By the function and not the tool, so that a child agent builds none again."""
+    fields: dict[str, Any] = {
+        name: (parameter.annotation, ... if parameter.default is parameter.empty else parameter.default)
+        for name, parameter in inspect.signature(function).parameters.items()
+        if name != "self"
+    }
+    return create_model(function.__name__, __config__=ConfigDict(extra="forbid"), **fields)
+
+
+@lru_cache(maxsize=256)
+def _schema_of(arguments: type[BaseModel]) -> dict[str, Any]:
+    schema = arguments.model_json_schema(schema_generator=LeanSchema)
+    del schema["title"], schema["additionalProperties"]
+    return schema
+
+
 class Tool:
     """A core tool is listed in every request; the others are reached through `find_tools` and `use_tool`."""
 
@@ -39,19 +57,13 @@ class Tool:
         self.core = core
         self._function = function
 
-    @cached_property
+    @property
     def _arguments(self) -> type[BaseModel]:
-        fields: dict[str, Any] = {
-            name: (parameter.annotation, ... if parameter.default is parameter.empty else parameter.default)
-            for name, parameter in inspect.signature(self._function).parameters.items()
-        }
-        return create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields)
+        return _model_of(getattr(self._function, "__func__", self._function))
 
     @cached_property
     def schema(self) -> dict[str, Any]:
-        arguments = self._arguments.model_json_schema(schema_generator=LeanSchema)
-        del arguments["title"], arguments["additionalProperties"]
-        return {"name": self.name, "description": self.description, "input_schema": arguments}
+        return {"name": self.name, "description": self.description, "input_schema": _schema_of(self._arguments)}
 
     async def __call__(self, arguments: Mapping[str, Any]) -> Action | Result:
         try:

@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -106,7 +107,7 @@ class Knowledge:
     def _load(self, path: Path) -> None:
         try:
             text = path.read_text(encoding="utf-8-sig")
-            tables = tomllib.loads(text)
+            tables = _parse(text)
         except (OSError, ValueError, RecursionError) as error:
             raise Problem(f"{path} cannot be read as TOML: {error}. Mend the file or move it away.") from None
         for names, table in tables.items():
@@ -127,6 +128,12 @@ class Knowledge:
                     self._programs[name] = replace(known, **settings, valued=known.valued | valued, layers=layers)
                 else:
                     self._programs[name] = Program(name, **settings, valued=valued, layers=(layer,))
+
+
+@lru_cache(maxsize=32)
+def _parse(text: str) -> dict[str, Any]:
+    """Each agent of a process has a judge, and so do its standing orders."""
+    return tomllib.loads(text)
 
 
 def _checked(key: str, value: object) -> object:
