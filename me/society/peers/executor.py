@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 
 from a2a.helpers import get_data_parts, get_text_parts, new_task, new_text_part
 from a2a.server.agent_execution import AgentExecutor, RequestContext
@@ -12,7 +13,7 @@ from a2a.server.tasks import TaskUpdater
 from a2a.types import TaskState
 
 from me.kernel.actions import Call
-from me.kernel.events import Event, Replied, RunEnded, ToolStarted
+from me.kernel.events import Event, Notice, Replied, RunEnded, ToolStarted
 from me.kernel.intents import Interrupt, NewConversation
 from me.society.children.member import Running
 from me.text import clip, counted
@@ -88,7 +89,7 @@ class Executor(AgentExecutor):
         run = self._runs[task.task_id] = asyncio.create_task(self._agent.work())
         run.add_done_callback(lambda _: events.put_nowait(None))
         try:
-            said = ""
+            said = unfounded = ""
             while event := await events.get():
                 if isinstance(event, Replied):
                     said = event.text  # the last one is the answer, and goes out as that
@@ -96,7 +97,9 @@ class Executor(AgentExecutor):
                     doing = Call(event.id, event.name, event.arguments).gist
                     await self._tell(task, TaskState.TASK_STATE_WORKING, f"{said}\n{doing}".strip())
                     said = ""
-            ended = run.result()
+                elif isinstance(event, Notice) and (event.layer, event.level) == ("integrity", "warning"):
+                    unfounded = f"\n\n[{event.text}]"
+            ended = replace(run.result(), text=run.result().text + unfounded)
         finally:
             await self._stop(task.task_id)
             self._agent.operator.take_words()  # if it was cancelled unheard, the next task must not hear it
@@ -125,5 +128,5 @@ class Executor(AgentExecutor):
         await task.update_status(state, task.new_agent_message([new_text_part(self._mask(text))]) if text else None)
 
     def _follow(self, event: Event) -> None:
-        if isinstance(event, Replied | ToolStarted):
+        if isinstance(event, Replied | ToolStarted | Notice):
             self._events.put_nowait(event)
