@@ -9,6 +9,7 @@ from typing import Any
 
 import httpx2
 
+from me.cortex.conversation import Messages
 from me.cortex.endpoint import ANTHROPIC_URL, Endpoint
 from me.cortex.sdk import anthropic
 from me.cortex.stream import Draft
@@ -47,7 +48,8 @@ class Client:
 
     async def ask(self, request: dict[str, Any], *, aloud: bool = True, aside: bool = False) -> Draft:
         """A request `aside` the conversation tells the operator nothing, and soon gives up."""
-        body = encode_json(request)
+        messages = request["messages"]
+        body = messages.encode_in(request) if isinstance(messages, Messages) else encode_json(request)
         for attempt in itertools.count(1):
             try:
                 return await self._stream(body, aloud and not aside)

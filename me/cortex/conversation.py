@@ -21,6 +21,21 @@ def conversation_files(folder: Path) -> list[Path]:
     return sorted((path for path in folder.glob("*.jsonl") if path.stem.isdecimal()), key=lambda path: int(path.stem))
 
 
+class Messages(list[dict[str, Any]]):
+    """Only the last message ever changes, so each of the others is encoded once and not for every request."""
+
+    def __init__(self) -> None:
+        self._settled = bytearray()
+        self._count = 0
+
+    def encode_in(self, request: dict[str, Any]) -> bytes:
+        for message in self[self._count : -1]:
+            self._settled += encode_json(message) + b","
+            self._count += 1
+        rest = encode_json({name: value for name, value in request.items() if name != "messages"})
+        return b"".join([rest[:-1], b',"messages":[', self._settled, encode_json(self[-1]), b"]}"])
+
+
 class Conversation:
     """Entries, by `kind`:
 
@@ -36,7 +51,8 @@ class Conversation:
         self.path = path
         self.opening = entries[0]
         self.entries: list[Entry] = []
-        self.messages: list[dict[str, Any]] = []
+        self.messages = Messages()
+        self.images = 0
         self.unanswered: dict[str, bool] = {}
         """The ids of calls without a result, and whether each had begun."""
         self.model: str | None = None
@@ -109,6 +125,7 @@ class Conversation:
                 del self.unanswered[entry["block"]["tool_use_id"]]
                 self._tell(entry["block"])
                 parts = entry["block"]["content"]
+                self.images += sum(it["type"] == "image" for it in parts)
                 self.tokens += sum(TOKENS_AN_IMAGE if it["type"] == "image" else estimate_tokens(it) for it in parts)
 
     def _tell(self, block: dict[str, Any]) -> None:

@@ -86,7 +86,11 @@ class Cortex:
         self._result_limit = model.input_room * BYTES_A_TOKEN // 3
         if conversation.model is None:
             return False
-        return conversation.tokens > model.input_room or conversation.model != model.name or self._many_images()
+        return (
+            conversation.tokens > model.input_room
+            or conversation.model != model.name
+            or conversation.images >= MOST_IMAGES
+        )
 
     async def compact(self) -> None:
         model, old = await self._link.model(), self._current
@@ -177,10 +181,6 @@ class Cortex:
 
     def _note(self, text: str) -> None:
         self._current.add({"kind": "runtime", "text": from_runtime(text)})
-
-    def _many_images(self) -> bool:
-        results = (entry["block"]["content"] for entry in self._current.entries if entry["kind"] == "result")
-        return sum(len(parts) > 1 for parts in results) >= MOST_IMAGES
 
     def _notice_silent_cut(self, model: "Model", draft: "Draft") -> None:
         """A full context that is smaller than the prompt: the server dropped part of it to make it fit."""
