@@ -130,7 +130,9 @@ def test_pyte_does_not_store_an_endless_sequence(opening):
 
 
 @each_engine
-@pytest.mark.parametrize("cluster", ["น้ำ", "क़ि", "❤\u200d🔥", "☝\u0301🏽"])
+@pytest.mark.parametrize(
+    "cluster", ["น้ำ", "क़ि", "❤\u200d🔥", "☝\u0301🏽", "ｶ\u0301ﾞ", "❤\u200d\x1b[m🔥", "\u0600\u0600漢"]
+)
 def test_a_cluster_may_widen_in_the_corner_below_a_scroll_region(engine, cluster):
     screen = screen_after(engine, "\x1b[1;2r\x1b[5;20H")
     for byte in f"{cluster}\x1b[H⚠\ufe0f".encode():

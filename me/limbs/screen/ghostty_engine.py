@@ -18,11 +18,26 @@ _SCROLLBACK_BYTES = 64 << 20
 _CELL_PIXELS = (8, 16)
 _SIDE_MARGINS = 69
 _ASK_MARGINS = b"\x1bP$qr\x1b\\"
-# How what can widen a cluster starts in UTF-8: South Asian scripts, variation selectors, skin tones, the joiner.
-_WIDENERS = (b"\xe0", b"\xe1", b"\xea", b"\xf0\x91", b"\xef\xb8", b"\xf0\x9f\x8f", b"\xe2\x80\x8d")
-_MAY_WIDEN = re.compile(rb"((?:%b|(?<=\xe2\x80\x8d)[\xe2\xf0])[\x80-\xbf]+)" % b"|".join(_WIDENERS))
-# A cut character, or a joiner without its partner, waits for the next chunk.
-_UNFINISHED = re.compile(rb"(?:\xe2\x80\x8d)?(?:[\xe0-\xef][\x80-\xbf]?|\xf0[\x80-\xbf]{0,2})?\Z")
+# How a character starts, in UTF-8, that can widen a cluster or join the next character to one.
+_WIDENERS = (
+    *(b"\xe0", b"\xe1", b"\xea", b"\xf0\x90", b"\xf0\x91", b"\xf0\x96"),  # the scripts of South Asia, and old ones
+    *(b"\xef\xb8", b"\xf0\x9f\x8f", b"\xe2\x80\x8d"),  # variation selectors, skin tones, the joiner
+    *(b"\xe3\x80\xae", b"\xe3\x80\xaf", b"\xef\xbe", b"\xf0\x9d\x85"),  # tone, voicing and musical marks
+    *(
+        b"\xd8\x80",
+        b"\xd8\x81",
+        b"\xd8\x82",
+        b"\xd8\x83",
+        b"\xd8\x84",
+        b"\xd8\x85",
+        b"\xdb\x9d",
+        b"\xdc\x8f",
+    ),  # prefixes
+)
+_MAY_WIDEN = re.compile(rb"((?:%b)[\x80-\xbf]*)" % b"|".join(_WIDENERS))
+_CHARACTER = re.compile(rb".[\x80-\xbf]{0,3}", re.DOTALL)
+# A cut character waits for the next chunk.
+_UNFINISHED = re.compile(rb"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})?\Z")
 
 
 class GhosttyScreen:
@@ -147,16 +162,18 @@ class GhosttyScreen:
     def _write_carefully(self, data: bytes) -> None:
         """Keep a cluster at the end of the last row from widening: below a scroll region, the library crashes on it."""
         data = self._unfinished + data
-        self._unfinished = _UNFINISHED.findall(data[-6:])[0]
+        self._unfinished = _UNFINISHED.findall(data[-3:])[0]
         data = data.removesuffix(self._unfinished)
-        risky = not data.isascii() and any(start in data for start in _WIDENERS)
-        for number, piece in enumerate(_MAY_WIDEN.split(data) if risky else [data]):
-            if number % 2 and self._cluster_ends_last_row():
+        risky = not data.isascii() and any(start[:1] in data and start in data for start in _WIDENERS)
+        for piece in _MAY_WIDEN.split(data) if risky else [data]:
+            done = 0
+            while (character := _CHARACTER.match(piece, done)) and self._cluster_ends_last_row():
                 self._join_clusters(False)
-                self._write(piece)
+                self._write(character[0])
                 self._join_clusters(True)
-            elif piece:
-                self._write(piece)
+                done = character.end()
+            if rest := piece[done:]:
+                self._write(rest)
 
     def _cluster_ends_last_row(self) -> bool:
         if not self._get(vt.Data.CURSOR_PENDING_WRAP, c_bool()):
