@@ -76,7 +76,7 @@ class Capture:
 
     def page(self, line: int) -> str:
         """From this line on, counting from 1."""
-        lines = itertools.islice(self._lines(0, self._kept), max(line - 1, 0), None)
+        lines = itertools.islice(self._lines(0, self._kept), min(max(line - 1, 0), self._kept), None)
         text, shown = self._fill(lines, MOST_SHOWN)
         if next(lines, None) is not None:
             return f"{text}\n[… read_output(offset={max(line, 1) + shown}) goes on from here]"
