@@ -3,7 +3,7 @@
 import asyncio
 
 from rich.text import Text
-from textual import work
+from textual import events, work
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical, VerticalScroll
@@ -19,6 +19,7 @@ from me.text import clip, counted, one_line, visible
 from me.themes.palette import palette
 from me.unconscious.folder import spell_entry
 from me.unconscious.runner import Runner
+from me.widgets.looks import tab_line
 from me.widgets.messages import Intended, Invoked
 from me.widgets.sections.daemons import branches, daemon_line, engine
 
@@ -71,6 +72,10 @@ class DaemonScreen(Dialog[None]):
     def on_option_list_option_highlighted(self) -> None:
         self._describe()
 
+    def on_click(self, event: events.Click) -> None:
+        if (tab := event.style.meta.get("tab")) is not None:
+            self.action_turn(tab - self._page)
+
     def action_order(self, verb: Verb) -> None:
         if it := self._chosen:
             verb = "enable" if verb == "start" and it.state == "disabled" else verb
@@ -98,9 +103,11 @@ class DaemonScreen(Dialog[None]):
         for warning in filter(None, [state.why_off and f"{state.why_off} So does m.", *state.problems[:1]]):
             head.append(f"\n{visible(one_line(warning, 300))}", colours.warning)
         self._head.update(head)
-        options = []
+        options: list[Option] = []
         for group, members in branches(state.daemons):
-            options.append(Option(Text(visible(group), colours.muted), disabled=True))
+            legend = "" if options else "relevance, budget  last note"
+            title = f"{visible(group):{NAME_WIDTH - len('relevance, budget')}}{legend}".rstrip()
+            options.append(Option(Text(title, colours.muted), disabled=True))
             for branch, it in members:
                 last = Text(f"  {visible(it.note or it.output)}", colours.muted)
                 options.append(Option(daemon_line(it, NAME_WIDTH, branch) + last, id=it.name))
@@ -119,8 +126,7 @@ class DaemonScreen(Dialog[None]):
         tokens = f"{it.tokens_used:,} of {it.tokens_allowed:,} tokens this hour"
         facts = Text(" · ".join([it.state, relevance, tokens, counted(it.runs, "run")]))
         facts.append("\n←→ ", colours.muted)
-        for n, page in enumerate(PAGES):
-            facts.append(f" {page} ", f"bold reverse {colours.accent}" if n == self._page else colours.muted)
+        facts.append_text(tab_line(PAGES, self._page))
         self._facts.update(facts)
         note = f"{it.note}\n\n" * (bool(it.note) and PAGES[self._page] == "stream")
         text = clip(await asyncio.to_thread(self._read, it.name), 30_000)

@@ -3,6 +3,7 @@
 import asyncio
 
 from rich.text import Text
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical, VerticalScroll
@@ -16,6 +17,7 @@ from me.scaffold.layers import LAYERS, PURPOSES, Layers
 from me.store.steps import Steps
 from me.text import one_line, visible
 from me.themes.palette import palette
+from me.widgets.looks import tab_line
 
 STEPS_READ = 2_000
 EMPTY = "No layer has had to step in. When one does, it is listed here with its reason and its evidence."
@@ -60,6 +62,10 @@ class Interventions(Dialog[None]):
     def show(self, event: Event) -> None:
         if isinstance(event, Notice) and event.layer in LAYERS:
             self.run_worker(self._load(), exclusive=True)
+
+    def on_click(self, event: events.Click) -> None:
+        if event.style.meta.get("tab") == int(not self.has_class("-switching")):
+            self.action_turn()
 
     def action_turn(self) -> None:
         self.toggle_class("-switching")
@@ -124,13 +130,7 @@ class Interventions(Dialog[None]):
             for layer in LAYERS
         )
         self._switches.highlighted = chosen or 0
-        shown, hidden = f"bold underline {colours.accent}", colours.muted
-        self._tabs.update(
-            Text.assemble(
-                (f"What they did ({len(self._rows)})", hidden if switching else shown),
-                "   ",
-                (f"Layers ({sum(map(self._layers.on, LAYERS))} of {len(LAYERS)} on)", shown if switching else hidden),
-            )
-        )
+        layers = f"layers ({sum(map(self._layers.on, LAYERS))} of {len(LAYERS)} on)"
+        self._tabs.update(tab_line([f"what they did ({len(self._rows)})", layers], int(switching)))
         keys = "space switches · tab: what they did" if switching else "shift+↑↓ scroll evidence · tab: layers"
         self._box.border_subtitle = f"↑↓ choose · {keys} · esc closes"

@@ -4,7 +4,6 @@ import asyncio
 from bisect import insort
 from typing import Literal
 
-from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
@@ -20,6 +19,7 @@ from me.history.views import VIEWS, Passage, View, view
 from me.kernel.events import Event, StepEnded
 from me.text import visible
 from me.themes.palette import palette
+from me.widgets.looks import tab_line
 from me.widgets.pager import Pager
 from me.widgets.step_list import StepList
 
@@ -176,10 +176,5 @@ class TimelineScreen(Dialog[Wish]):
         self._tabs.put(self._heading(step, other))
 
     def _heading(self, step: int, other: int | None) -> Text:
-        colours = palette()
         which = f"{min(step, other)} → {max(step, other)}" if other else f"{step} · {self._list.summary(step).clock}"
-        heading = Text()
-        for tab, name in enumerate(NAMES):
-            style = Style(color=colours.accent, reverse=True) if tab == self._tab else Style(color=colours.muted)
-            heading.append(f" {name} ", style + Style.from_meta({"tab": tab}))
-        return heading.append(f"  {which}", f"bold {colours.text}")
+        return tab_line(NAMES, self._tab).append(f"  {which}", f"bold {palette().text}")

@@ -16,6 +16,8 @@ from me.themes.catalogue import built_in
 from tests.support.terminal import Person
 
 ROUNDS = 20
+THEMES = ("paper", "blood-orange", "quantum", "void", "glacier", "moss", "blueprint", "terminal-green", "high-contrast")
+"""A theme's first wearing is its slowest."""
 BLUR, FOCUS = "\x1b[O", "\x1b[I"
 
 
@@ -36,7 +38,7 @@ def _measure(name: str, target: float, person: Person, once) -> Figure:
 
 
 def _switch(person: Person, n: int, cpu) -> tuple[float, float]:
-    theme = built_in(("paper", "blood-orange", "quantum")[n % 3])
+    theme = built_in(THEMES[n % len(THEMES)])
     person.type(f"/theme {theme.name}")
     person.see(f"/theme {theme.name}")
     watch(person, 0.2)

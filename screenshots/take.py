@@ -29,7 +29,7 @@ def take(person, name, seconds=1.0):
 
 
 def show(person, command, sign):
-    person.type(f"{command} \n")
+    person.type(f"{command} \n")  # the blank closes the completions
     person.see(sign, PATIENCE)
 
 
@@ -53,7 +53,7 @@ def follow_the_tour(person):
 
 
 def open_the_screens(person):
-    person.resize(120, 26)
+    person.resize(120, 24)
     person.type("/focus where the work stands, and what still fails\n")
     show(person, "/memory why would the shop not start", "why: meaning")
     person.wait_for(lambda: "Searching" not in person.text, PATIENCE)
@@ -70,13 +70,17 @@ def open_the_screens(person):
 
 
 def wear_the_themes(person):
-    person.resize(100, 20)
-    show(person, "/find 100 - discount", "1 of 1")
-    close(person)
+    person.resize(100, 22)
+    show(person, "/collapse terminal", "Ask me anything")
+    show(person, "/collapse sidebar", "fatigue")
     pictures = []
     for name in THEMES:
         person.type(f"/theme {name}\n")
+        show(person, "/find +    return", "1 of 1")
+        close(person)
+        person.type(f"/theme {name} ")  # left in the prompt, as a caption
         pictures.append(still(person))
+        person.press("ctrl+c")
     save(sheet(pictures, 2), FOLDER / "themes.png")
 
 

@@ -1,6 +1,6 @@
-"""A terminal's rows in the theme's colours, and the panels' titles."""
+"""A terminal's rows in the theme's colours, and the panels' titles and tabs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 
 from rich.color import Color
@@ -18,6 +18,15 @@ LEGIBLE = 3.0
 
 def jump_title(panel: Panel, title: Text | None = None) -> Text:
     return Text(f"[{PANELS.index(panel) + 1}] ") + (title or Text(panel))
+
+
+def tab_line(names: Iterable[str], chosen: int) -> Text:
+    """A dialog's pages. Each has its number in its style, as `tab`, for a click."""
+    theme, line = palette(), Text()
+    for tab, name in enumerate(names):
+        style = Style(color=theme.accent, bold=True, reverse=True) if tab == chosen else Style(color=theme.muted)
+        line.append(f" {name} ", style + Style.from_meta({"tab": tab}))
+    return line
 
 
 def pointed_at(strip: Strip) -> Strip:

@@ -1,7 +1,7 @@
 """Scrolls through passages of text. Only those in view are wrapped, so their number costs nothing."""
 
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import islice, pairwise, zip_longest
 from typing import TYPE_CHECKING
 
 from rich._wrap import divide_line
@@ -9,6 +9,7 @@ from rich.cells import cell_len, chop_cells
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
+from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -16,7 +17,7 @@ from me.limbs.screen.interface import Run
 from me.text import visible
 from me.themes.palette import palette
 from me.widgets.looks import strip_of
-from me.widgets.prose import base_style
+from me.widgets.prose import base_style, diff_lines
 
 if TYPE_CHECKING:
     from me.history.views import Passage, View
@@ -76,8 +77,9 @@ class Pager(Widget):
         height = self.size.height
         if spare := height - len(list(islice(self._from_top(), height))):
             self._move(-spare)
-        self._shown = list(islice(self._from_top(), height + 1))
-        self.refresh()
+        before, self._shown = self._shown, list(islice(self._from_top(), height + 1))
+        changed = {y for y, (old, new) in enumerate(zip_longest(before, self._shown)) if old != new}
+        self.refresh(*(Region(0, y, self.size.width, 1) for y in {0, height - 1, *changed}))  # the ends have arrows
 
     def _move(self, rows: int) -> None:
         index, row = self._top[0], self._top[1] + rows
@@ -105,21 +107,12 @@ class Pager(Widget):
 def _wrap(passage: "Passage", width: int) -> list[Row]:
     if passage.picture:
         return [piece for row in passage.picture.rows for piece in _fold(row, width)]
-    colours = palette()
-    tones = {"heading": f"bold {colours.heading}", "diff": colours.muted}
-    signs = {
-        "+": f"{colours.added} on {colours.added_background}",
-        "-": f"{colours.removed} on {colours.removed_background}",
-        "@": colours.hunk,
-    }
-    style = tones.get(passage.tone) or getattr(colours, passage.tone)
-    lines = visible(passage.text).expandtabs(4).split("\n")
-    is_diff = passage.tone == "diff"
-    return [
-        (piece, signs.get(line[:1], style) if is_diff else style)
-        for line in lines[2 if is_diff and lines[0].startswith("--- ") else 0 :]
-        for piece in _pieces(line, width)
-    ]
+    if passage.tone == "diff":
+        lines = diff_lines(passage.text)
+    else:
+        style = "bold " * (passage.tone == "heading") + getattr(palette(), passage.tone)
+        lines = [(line, style) for line in visible(passage.text).split("\n")]
+    return [(piece, style) for line, style in lines for piece in _pieces(line.expandtabs(4), width)]
 
 
 def _pieces(line: str, width: int) -> list[str]:

@@ -62,6 +62,11 @@ def lines_of(renderable: RenderableType, width: int) -> list[Strip]:
 
 
 def diff_text(diff: str) -> Text:
+    return Text("\n").join(Text(*line) for line in diff_lines(diff))
+
+
+def diff_lines(diff: str) -> list[tuple[str, str]]:
+    """Each with its style."""
     colours = palette()
     styles = {
         "+": f"{colours.added} on {colours.added_background}",
@@ -70,7 +75,7 @@ def diff_text(diff: str) -> Text:
     }
     lines = visible(diff).split("\n")
     lines = lines[2:] if lines[0].startswith("--- ") else lines
-    return Text("\n").join(Text(line, styles.get(line[:1], colours.muted)) for line in lines)
+    return [(line, styles.get(line[:1], colours.muted)) for line in lines]
 
 
 def markdown(text: str, width: int, *, growing: bool = False) -> list[Strip]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
+from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
@@ -38,8 +39,11 @@ class StepList(Widget):
         return self.steps[self._cursor]
 
     def move(self, by: int) -> None:
-        self._cursor = min(max(self._cursor + by, 0), len(self.steps) - 1)
-        self._keep_in_view()
+        left, self._cursor = self._cursor, min(max(self._cursor + by, 0), len(self.steps) - 1)
+        if by and 0 <= self._cursor - self._top < self.size.height:
+            self.refresh(*(Region(0, it - self._top, self.size.width, 1) for it in (left, self._cursor)))
+        else:
+            self._keep_in_view()
         self.post_message(self.Moved())
 
     def go_to(self, step: int) -> None:

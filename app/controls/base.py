@@ -40,6 +40,12 @@ def act(
     return mark
 
 
+def step_number(typed: str) -> int | None:
+    if typed and not (typed.strip().isdecimal() and len(typed) < 10):
+        raise Problem(f"{typed!r} is not the number of a step.")
+    return int(typed) if typed else None
+
+
 class Grab(Protocol):
     """A mode that has the keyboard and the footer until it ends. See `Keyboard.grab`."""
 
@@ -79,4 +85,4 @@ class Controls:
             except (Problem, OSError) as problem:
                 self._app.tell(str(problem))
 
-        self._app.run_worker(guarded(), group=self.title, exclusive=True)
+        self._app.run_worker(guarded(), group=type(self).__name__, exclusive=True)

@@ -14,7 +14,7 @@ ANSWERS_KEPT = 100
 
 
 class ClaimControls(Controls):
-    title, rank = "Claims", 65
+    title, rank = "Scaffolding", 57
 
     def __init__(self, app: "Cockpit") -> None:
         super().__init__(app)

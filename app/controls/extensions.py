@@ -31,7 +31,7 @@ class ExtensionControls(Controls):
         if not words.strip():
             await skills.gather()
             if chosen := await self._app.push_screen_wait(SkillPicker(list(skills.skills.values()))):
-                self._app.prompt.put(f"/skill {chosen} ")
+                self._app.prompt.put(f"/skill {chosen.name} ")
             return
         name, *rest = words.split(maxsplit=1)
         await skills.hand(name, "".join(rest))

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class GuidanceControls(Controls):
-    title, rank = "Kind of work", 55
+    title, rank = "Scaffolding", 58
     _belief = Believed()
 
     def show(self, event: Event) -> None:

@@ -4,7 +4,7 @@ from me.app.controls.base import Controls, act
 
 
 class LayerControls(Controls):
-    title, rank = "Layers", 55
+    title, rank = "Scaffolding", 56
 
     @act("interventions", "See why each layer stepped in, and switch layers on or off")
     def interventions(self) -> None:

@@ -4,7 +4,7 @@ import asyncio
 import functools
 from typing import TYPE_CHECKING, Literal
 
-from me.app.controls.base import Controls, act
+from me.app.controls.base import Controls, act, step_number
 from me.app.controls.conversation import ConversationControls
 from me.errors import Problem
 from me.kernel.events import Asked, Choice, Notice
@@ -22,16 +22,18 @@ class SafetyControls(Controls):
 
     @act("diff", "Show what the last request, or a step, changed", key="f7", footer=("idle",), takes="[STEP]")
     def diff(self, step: str = "") -> None:
-        self._aside(self._diff(_step(step)))
+        self._aside(self._diff(step_number(step)))
 
     @act("undo", "Go back to before the last request, or a step", key="f8", footer=("idle",), takes="[STEP]")
     def undo(self, step: str = "") -> None:
-        self._aside(self._restore("undo", _step(step)))
+        self._aside(self._restore("undo", step_number(step)))
 
     @act("review the changes", "Review all that this conversation changed, and revert by file", takes="[STEP]")
     def changes(self, step: str = "") -> None:
         talk = self._app.actions.of(ConversationControls)
-        self._aside(self._changes(_step(step), set()) if step else self._changes(talk.first_step, talk.others_steps))
+        self._aside(
+            self._changes(step_number(step), set()) if step else self._changes(talk.first_step, talk.others_steps)
+        )
 
     @act("redo", "Take the last undo back")
     def redo(self) -> None:
@@ -179,9 +181,3 @@ class SafetyControls(Controls):
 
 def _spell(diff: "FileDiff") -> str:
     return f"{diff.change:8}  {diff.path}  {diff.note or f'+{diff.added} −{diff.removed}'}"
-
-
-def _step(typed: str) -> int | None:
-    if typed and not typed.strip().isdecimal():
-        raise Problem(f"{typed!r} is not the number of a step.")
-    return int(typed) if typed else None

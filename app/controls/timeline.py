@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from me.app.controls.base import Controls, act
+from me.app.controls.base import Controls, act, step_number
 from me.errors import Problem
 
 if TYPE_CHECKING:
@@ -37,11 +37,10 @@ class TimelineControls(Controls):
 
         agent = self._app.loaded_agent
         past = Past(agent.directory, self._app.options.workspace, agent.checkpoints)
-        if typed and not (typed.strip().isdecimal() and len(typed) < 20):
-            raise Problem(f"{typed!r} is not the number of a step.")
+        step = step_number(typed)
         if not (steps := await asyncio.to_thread(past.steps.numbers)):
             raise Problem("There are no steps yet. Give the agent a task, and each of its steps will be here.")
-        return past, steps, past.require(int(typed)) if typed else steps[-1]
+        return past, steps, steps[-1] if step is None else past.require(step)
 
     async def _timeline(self, typed: str) -> None:
         from me.app.timeline_screen import TimelineScreen
