@@ -78,6 +78,7 @@ class Cockpit(App[str | None], inherit_bindings=False):
         self.preferences = Preferences(self)
         self._welcome = welcome
         self._early: list[Intent] = [Say(first_prompt)] if first_prompt.strip() else []
+        self.prompt.past += [first_prompt] * bool(self._early)
         self._events: list[Event] = []
         self._pacer = Pacer(self._show_events)
         self._own_questions: dict[str, asyncio.Future[Answer]] = {}

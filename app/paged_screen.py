@@ -17,6 +17,7 @@ from me.app.dialog import Dialog
 from me.errors import Problem
 from me.text import one_line, visible
 from me.themes.palette import palette
+from me.widgets.looks import tab_line
 
 
 class PagedScreen(Dialog[None]):
@@ -121,10 +122,7 @@ class PagedScreen(Dialog[None]):
     @work(exclusive=True, group="page")
     async def _describe(self) -> None:
         colours, text = palette(), self.empty
-        tabs = Text("←→ ", colours.muted)
-        for n, page in enumerate(self.pages):
-            tabs.append(f" {page} ", f"bold reverse {colours.accent}" if n == self._page else colours.muted)
-        self._tabs.update(tabs)
+        self._tabs.update(Text("←→ ", colours.muted) + tab_line(self.pages, self._page))
         try:
             if self.chosen:
                 text = await asyncio.to_thread(self.read, self.pages[self._page], self.chosen)

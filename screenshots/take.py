@@ -54,6 +54,7 @@ def follow_the_tour(person):
 
 def open_the_screens(person):
     person.resize(120, 24)
+    still(person)
     person.type("/focus where the work stands, and what still fails\n")
     show(person, "/memory why would the shop not start", "why: meaning")
     person.wait_for(lambda: "Searching" not in person.text, PATIENCE)
@@ -71,6 +72,7 @@ def open_the_screens(person):
 
 def wear_the_themes(person):
     person.resize(100, 22)
+    still(person)
     show(person, "/collapse terminal", "Ask me anything")
     show(person, "/collapse sidebar", "fatigue")
     pictures = []

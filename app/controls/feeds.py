@@ -4,7 +4,7 @@ from me.app.controls.base import Controls, act
 
 
 class FeedControls(Controls):
-    title, rank = "Feeds and forecasts", 67
+    title, rank = "Toolkits", 67
 
     @act("feeds", "Show what the watched feeds claim, and what has shifted")
     def oss(self) -> None:

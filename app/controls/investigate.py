@@ -8,7 +8,7 @@ from me.kernel.intents import Say
 
 
 class InvestigationControls(Controls):
-    title, rank = "Investigation", 68
+    title, rank = "Toolkits", 68
 
     @act(
         "investigate", "Have children look into a question, or read the reports and their evidence", takes="[QUESTION]"

@@ -4,7 +4,7 @@ from me.app.controls.base import Controls, act
 
 
 class OntologyControls(Controls):
-    title, rank = "Ontology", 70
+    title, rank = "Toolkits", 66
 
     @act("ontology", "Search ingested records, review doubtful pairs, undo a merge", takes="[WORDS]")
     def ontology(self, words: str = "") -> None:

@@ -15,7 +15,10 @@ from tests.support.snapshots import matches_snapshot
 MARKUP = "[b]x[/i]"
 HOSTILE = f"{MARKUP}\x1b[2J\x1b]0;t\x07"
 WITH_THE_TEXT = ("diff", "undo", "changes", "timeline", "context", "agents", "resume", "history")
-WITHOUT = "help theme edittheme model goal fork body daemons interventions claims skill mcp local".split()  # noqa: SIM905
+WITHOUT = (
+    *("help", "theme", "edittheme", "model", "goal", "fork", "body", "daemons", "interventions", "claims", "skill"),
+    *("mcp", "local", "oss", "forecasts", "ontology"),
+)
 
 
 async def test_the_whole_cockpit_looks_as_it_did(workspace, model):
@@ -43,9 +46,8 @@ async def test_each_screen_fits_a_small_window_says_how_to_leave_and_shows_text_
         [text(HOSTILE), use("update_working_set", goals=[HOSTILE]), call("write_file", path="[b]x", content=HOSTILE)],
         HOSTILE,
     )
-    async with seated(workspace, (80, 24)) as seat:
+    async with seated(workspace, (80, 24), prompt=HOSTILE) as seat:
         app = seat.app
-        await seat.say(HOSTILE)
         await seat.wait_for(lambda: len(model.requests) == 2 and app.status.activity == "idle")
         await seat.wait_for(lambda: app.agent.directory.steps.state().get("step") == 2)
         for name in (*WITH_THE_TEXT, *WITHOUT):
