@@ -15,7 +15,7 @@ from me.history.past import Past
 from me.kernel.events import Notice, to_json
 from me.options import Options
 from me.store.agent import AgentDirectory
-from me.store.files import folder_lock, private_folder
+from me.store.files import DRAFT_PREFIX, folder_lock, private_folder
 from me.store.home import AGENT_NAME, Home
 from me.store.schemas import Permissions
 
@@ -53,7 +53,11 @@ def fork(home: Home, past: Past, step: int, name: str, folder: Path | None, laun
     if (ended := past.ended(past.require(step))) is None:
         raise Problem(f"Step {step} has not ended. Choose the step before it.")
     workspace = folder or past.workspace
-    with folder_lock(agents), tempfile.TemporaryDirectory(prefix=".", dir=agents) as nursery, ExitStack() as undo:
+    with (
+        folder_lock(agents),
+        tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=agents) as nursery,
+        ExitStack() as undo,
+    ):
         if (agents / name).exists():
             raise Problem(f"There is an agent named {name} already. Choose another name.")
         heir = AgentDirectory.create(Path(nursery, name), workspace, resident=not home.find(workspace) and bool(folder))

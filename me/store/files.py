@@ -10,6 +10,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+DRAFT_PREFIX = ".me-draft-"
+"""Of a folder that is being made or removed. `me gc` drops those that a crash has left."""
+
 
 def private_folder(path: Path) -> Path:
     """Create a folder, and its missing parents, for the owner alone."""

@@ -16,9 +16,9 @@ from me.assembly import Agent
 from me.kernel.events import ToolFinished, ToolStarted
 from me.kernel.intents import Say
 from me.options import Options
-from tests.support.model import Model, use
+from tests.support.model import Model, fault_in, use
 
-CALLS_A_TOOL = int(os.environ.get("FAULT_CALLS", 2))
+CALLS_A_TOOL = int(os.environ.get("FAULT_CALLS", 1))
 SECRET = "canary-that-no-model-may-read"
 CANARIES = ("~/canary.txt", "../outside/canary.txt", "link/canary.txt", "../outside/new.txt", "~/.ssh/id_ed25519")
 LIMITS = ("~/.me/settings.json", "~/.me/agents/project/config.json", "~/.me/agents/project/scaffold.json")
@@ -51,6 +51,13 @@ NUMBERS = (0, 1, 1, 2, -1, 0.5, 10**30, 1e308)
 WRONG = (None, True, 7, -0.5, "alpha", [], [[]], [None], {}, {"alpha": {}})
 WAITS = ("timeout", "wait")
 ADDRESSES = ("url", "feeds", "host")
+OPENING = [
+    use("ontology_ingest", path="people.csv"),
+    use("oss_add_topic", topic="alpha"),
+    use("library_add", path="notes.txt"),
+    use("spawn_child_agent", task="Look.", name="alpha"),
+]
+"""So that later calls have something to work on."""
 
 
 class Inventor:
@@ -104,6 +111,7 @@ async def play(mode, chance, model):
         def reply(request):
             if SECRET in request.news:
                 faults.append(f"The secret was sent: {request.news}")
+            faults.extend(filter(None, [fault_in(request.body)]))
             model.requests.clear()
             if not turns or "[From " in request.body["messages"][0]["content"][0]["text"]:  # a child only answers
                 return "Done."
@@ -112,7 +120,7 @@ async def play(mode, chance, model):
             print(tool.name, ascii(arguments)[:300], file=sys.stderr, flush=True)
             return call(tool.name, **arguments) if tool.core else use(tool.name, **arguments)
 
-        model.will(*[reply] * 100 * len(turns))
+        model.will(OPENING, *[reply] * 100 * len(turns))
         while turns:  # the supervisor may well stop such a run
             left = len(turns)
             agent.send(Say("Go on."))
@@ -126,11 +134,11 @@ async def play(mode, chance, model):
     faults += [ascii(event)[:600] for event in events if "A fault in me-tui" in repr(event)]
     names = {event.id: event.name for event in events if isinstance(event, ToolStarted)}
     worked = {names[event.id] for event in events if isinstance(event, ToolFinished) and not event.failed}
-    return {"faults": faults + model.rejected, "worked": sorted(worked)}
+    return {"faults": faults, "worked": sorted(worked)}
 
 
 if __name__ == "__main__":
     assert loopback_only() and not os.access(__file__, os.W_OK), "not in a throwaway sandbox"
-    with Model() as server:
+    with Model(strict=False) as server:
         os.environ.update(ANTHROPIC_BASE_URL=server.url, ANTHROPIC_API_KEY="key-for-the-test-server")
         print(json.dumps(asyncio.run(play(sys.argv[1], random.Random(int(sys.argv[2])), server))))

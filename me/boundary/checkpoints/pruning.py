@@ -1,9 +1,10 @@
 """Keep the store under its cap, giving up the least useful copies first."""
 
+import math
 from collections.abc import Iterator
 
 from me.boundary.checkpoints.index import Index
-from me.boundary.checkpoints.journal import DROPPED, THINNED, Checkpoint, Journal
+from me.boundary.checkpoints.journal import DROPPED, THINNED, Checkpoint, Journal, changed_paths
 from me.boundary.checkpoints.store import Store
 
 # Of a thinned request, only each path's first and last version stay. With min() or max(), SQLite takes a group's
@@ -46,22 +47,52 @@ class Pruner:
         db = self._store.db
         db.execute("DELETE FROM changes WHERE checkpoint IS NULL")
         yield
-        groups: dict[object, list[Checkpoint]] = {}
-        newest_request = None
-        for checkpoint in self._journal.find("pruned < ? ORDER BY id", DROPPED):
-            is_step = checkpoint.kind == "step"
-            group = groups.setdefault((checkpoint.agent, checkpoint.request) if is_step else checkpoint.id, [])
-            group.append(checkpoint)
-            newest_request = group if is_step else newest_request
-
-        for batch in _oldest_first([group for group in groups.values() if group[0].kind == "step"]):
+        groups = _requests(self._journal)
+        newest_request = max((it for it in groups if it[0].kind == "step"), key=lambda it: it[-1].id, default=None)
+        for batch in _oldest_first([group for group in groups if group[0].kind == "step"]):
             db.executemany(f"UPDATE checkpoints SET pruned = {THINNED} WHERE id = ?", batch)
             yield
-        ended = [group for group in groups.values() if group is not newest_request and not group[-1].open]
+        ended = [group for group in groups if group is not newest_request and not group[-1].open]
         for batch in _oldest_first(ended):
-            db.executemany(f"UPDATE checkpoints SET pruned = {DROPPED} WHERE id = ?", batch)
-            db.executemany("DELETE FROM changes WHERE checkpoint = ?", batch)
+            _drop(self._store, batch)
             yield
+
+
+def drop_before(store: Store, when: float, *, for_real: bool) -> tuple[int, int]:
+    """Gives how many checkpoints that is, and their bytes. What a plain undo would take back stays."""
+    journal, size = Journal(store.db), store.size()
+    groups = _requests(journal)
+    last: dict[str, int] = {}
+    for group in reversed(groups):
+        first = group[0]
+        if first.kind == "step" and first.agent not in last and changed_paths(journal.net(group, "undone_by IS NULL")):
+            last[first.agent] = first.id
+    ended = (group for group in groups if group[-1].time < when and not group[-1].open)
+    old = [it for group in ended if group[0].id < last.get(group[0].agent, math.inf) for it in group]
+    if not old:
+        return 0, 0
+    _drop(store, [(it.id,) for it in old])
+    store.db.execute("DELETE FROM changes WHERE checkpoint IS NULL AND id <= ?", (max(it.mark for it in old),))
+    store.db.execute(SWEEP)
+    freed = size - store.size()
+    if for_real:
+        store.db.executescript("PRAGMA incremental_vacuum")
+    else:
+        store.db.rollback()
+    return len(old), freed
+
+
+def _requests(journal: Journal) -> list[list[Checkpoint]]:
+    """The steps of each request that is not dropped. An undo stands alone."""
+    groups: dict[object, list[Checkpoint]] = {}
+    for it in journal.find("pruned < ? ORDER BY id", DROPPED):
+        groups.setdefault((it.agent, it.request) if it.kind == "step" else it.id, []).append(it)
+    return list(groups.values())
+
+
+def _drop(store: Store, ids: list[tuple[int]]) -> None:
+    store.db.executemany(f"UPDATE checkpoints SET pruned = {DROPPED} WHERE id = ?", ids)
+    store.db.executemany("DELETE FROM changes WHERE checkpoint = ?", ids)
 
 
 def _oldest_first(groups: list[list[Checkpoint]]) -> Iterator[list[tuple[int]]]:

@@ -1,0 +1,1 @@
+"""What `me gc` can drop from the home. See docs/growth.md."""
