@@ -12,6 +12,11 @@ from me.store.document import Document
 from me.store.merging import MergingDocument
 from me.store.watch import watch_folders
 
+UNWATCHED = (
+    "Files cannot be watched, so edits show only at the next step, and set no order or daemon off: {cause} "
+    "Raise fs.inotify.max_user_watches and max_user_instances, or close a program that watches many files."
+)
+
 
 class Watcher(Protocol):
     def folders(self) -> set[Path]:
@@ -72,12 +77,8 @@ class Nerves(Faculty):
     async def _watch(self) -> None:
         try:
             await watch_folders(sorted(self._watched), self._changed)
-        except FileNotFoundError:
-            self.look_again()
         except (OSError, RuntimeError) as error:
-            self._emit(
-                Notice("body", f"Files cannot be watched ({error}), so edits show only at the next step.", "warning")
-            )
+            self._emit(Notice("body", UNWATCHED.format(cause=str(error).partition(" about [")[0]), "warning"))
 
     def _folders(self) -> set[Path]:
         own = {folder for folder in {it.path.parent for it in self._documents} if folder.is_dir()}

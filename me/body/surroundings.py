@@ -11,6 +11,8 @@ from me.kernel.faculty import Faculty, Percept
 NOTE_FILES = ("AGENTS.md", "CLAUDE.md")
 LONGEST_NOTES = 32_000
 MOST_ENTRIES = 40
+GONE = "The workspace has been deleted or moved. Tell the operator, and do not build it anew unasked."
+REPLACED = "The workspace's folder has been replaced. A pane from before is still in the old one: restart it."
 
 
 class Surroundings(Faculty):
@@ -20,13 +22,21 @@ class Surroundings(Faculty):
         self._repository = next((folder for folder in folders if (folder / ".git").exists()), None)
         self._note_folders = folders[: folders.index(self._repository or workspace) + 1][::-1]
         self._entries = self._list()
+        self._inode = workspace.stat().st_ino
 
     def perceive(self) -> Iterable[Percept]:
         git = f"in the git repository {self._repository}" if self._repository else "not in a git repository"
         git = "a git repository" if self._repository == self._workspace else git
         yield Percept("machine", f"{platform.system()} {platform.machine()}, {datetime.date.today()}")
         yield Percept("workspace", f"{self._workspace}, {git}. At launch it held: {self._entries}")
+        yield Percept("workspace trouble", self._trouble())
         yield Percept("project notes", "\n\n".join(filter(None, map(self._notes, self._note_folders))))
+
+    def _trouble(self) -> str:
+        try:
+            return "" if self._workspace.stat().st_ino == self._inode else REPLACED
+        except OSError:
+            return GONE
 
     def _list(self) -> str:
         with os.scandir(self._workspace) as entries:

@@ -17,6 +17,12 @@ async def watch_folders(folders: list[Path], changed: Callable[[set[Path]], None
     loop, stop = asyncio.get_running_loop(), threading.Event()
 
     def watch() -> None:
+        try:
+            relay(ignoring_errors=False)
+        except (PermissionError, FileNotFoundError):  # one folder must not cost the others their watch
+            relay(ignoring_errors=True)
+
+    def relay(*, ignoring_errors: bool) -> None:
         for changes in watchfiles.watch(
             *folders,
             watch_filter=None,
@@ -25,7 +31,7 @@ async def watch_folders(folders: list[Path], changed: Callable[[set[Path]], None
             debounce=STEP_MILLISECONDS,
             rust_timeout=0,
             stop_event=stop,
-            ignore_permission_denied=True,
+            ignore_permission_denied=ignoring_errors,  # despite its name, also that no watch is left
         ):
             loop.call_soon_threadsafe(changed, {Path(path) for _, path in changes})
 
