@@ -19,7 +19,7 @@ PASSED_ON = re.compile(
     r"|HF_(?:HOME|ENDPOINT|HUB_(?:CACHE|OFFLINE|DISABLE_XET|\w+_TIMEOUT))|(?i:(?:https?|all|no)_proxy)"
     r"|(?:CUDA|HIP|ROCR)_VISIBLE_DEVICES|GGML_\w+|LLAMA_CPP_LIB_PATH"
 )
-START_SECONDS = 20
+START_SECONDS, RESTART_SECONDS, LOOKS_A_SECOND = 20, 3, 50
 LONGEST_ANSWER = 64 << 20
 
 
@@ -82,13 +82,15 @@ class Helper:
     async def _reach(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
         with suppress(ConnectionError, FileNotFoundError):
             return await self._connect()
-        if not self._starting or self._starting.done():
-            self._starting = asyncio.create_task(asyncio.to_thread(self._start))
-        await asyncio.shield(self._starting)
-        for _ in range(START_SECONDS * 50):
+        for look in range(START_SECONDS * LOOKS_A_SECOND):
+            # It may be killed while it starts. If it is only slow, the second process leaves by itself.
+            if look % (RESTART_SECONDS * LOOKS_A_SECOND) == 0:
+                if not self._starting or self._starting.done():
+                    self._starting = asyncio.create_task(asyncio.to_thread(self._start))
+                await asyncio.shield(self._starting)
             with suppress(ConnectionError, FileNotFoundError):
                 return await self._connect()
-            await asyncio.sleep(0.02)
+            await asyncio.sleep(1 / LOOKS_A_SECOND)
         raise HelperDown("does not start")
 
     async def _connect(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
