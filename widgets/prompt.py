@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from textual import events
 from textual.message import Message
+from textual.strip import Strip
 from textual.widget import AwaitMount, Widget
 from textual.widgets import TextArea
 
@@ -97,6 +98,15 @@ class Prompt(TextArea):
         """Give a widget its place just above the prompt."""
         assert isinstance(self.parent, Widget)
         return self.parent.mount(widget, before=self)
+
+    def on_hide(self, event: events.Hide) -> None:
+        """A window that is too small for a moment must not send the next words elsewhere."""
+        if all(it.display for it in self.ancestors_with_self):
+            event.prevent_default()
+
+    def render_line(self, y: int) -> Strip:
+        """Textual fails to wrap the placeholder in a window that leaves it no column."""
+        return super().render_line(y) if self.content_size.width else Strip.blank(0)
 
     def on_text_area_changed(self) -> None:
         self._label()
@@ -194,7 +204,7 @@ class Prompt(TextArea):
         row, column = self.cursor_location
         before = self.document[row][:column]
         word = self.completer.word(before, is_all=self.document.line_count == 1 and before == self.document[0])
-        if not word:
+        if not (word and self.is_attached):  # a key may still arrive while the cockpit closes
             self.close_menu()
         elif word != self._word:
             self._word, self._tab_waits = word, False
