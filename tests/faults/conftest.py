@@ -2,9 +2,13 @@
 
 import os
 import random
+import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+
+from tests.faults.nursery import Nursery
 
 ROUNDS = int(os.environ.get("FAULT_ROUNDS", 0))
 SEED = int(os.environ.get("FAULT_SEED", 0))
@@ -29,3 +33,18 @@ def rounds():
             yield random.Random(seed)
 
     return each
+
+
+@pytest.fixture(scope="package")
+def _nursery(tmp_path_factory):
+    if sys.platform != "linux":
+        pytest.skip("needs Linux")
+    with closing(Nursery(tmp_path_factory.mktemp("nursery"))) as nursery:
+        yield nursery
+
+
+@pytest.fixture
+def nursery(_nursery, workspace, model, monkeypatch):
+    monkeypatch.setenv("PWD", str(workspace))
+    yield _nursery
+    _nursery.clear()

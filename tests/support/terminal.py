@@ -24,7 +24,10 @@ class Person:
         self.resize(*size)
         self.settings_before = termios.tcgetattr(self.slave)
         env = {**(os.environ if env is None else env), "TERM": "xterm-256color", "COLORTERM": "truecolor"}
-        self.process = subprocess.Popen(argv, cwd=cwd, env=env, preexec_fn=lambda: os.login_tty(self.slave))
+        self.process = self.start(argv, cwd, env)
+
+    def start(self, argv, cwd, env):
+        return subprocess.Popen(argv, cwd=cwd, env=env, preexec_fn=lambda: os.login_tty(self.slave))
 
     def __enter__(self):
         return self
