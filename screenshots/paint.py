@@ -53,7 +53,7 @@ def sheet(pictures, across, gap=12):
 
 
 def save(image, path):
-    image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(path, optimize=True)
+    image.quantize(256, Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE).save(path, optimize=True)
 
 
 def paint(screen, path):

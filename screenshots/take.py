@@ -78,7 +78,9 @@ def wear_the_themes(person):
     pictures = []
     for name in THEMES:
         person.type(f"/theme {name}\n")
+        still(person)
         show(person, "/find +    return", "1 of 1")
+        still(person)
         close(person)
         person.type(f"/theme {name} ")  # left in the prompt, as a caption
         pictures.append(still(person))

@@ -50,6 +50,9 @@ async def test_each_screen_fits_a_small_window_says_how_to_leave_and_shows_text_
         app = seat.app
         await seat.wait_for(lambda: len(model.requests) == 2 and app.status.activity == "idle")
         await seat.wait_for(lambda: app.agent.directory.steps.state().get("step") == 2)
+        await seat.strike("ctrl+l")
+        await seat.see("esc done")
+        await seat.strike("escape")
         for name in (*WITH_THE_TEXT, *WITHOUT):
             await app.actions.perform(name)
             await seat.wait_for(lambda: app.screen.is_modal and re.search(r"esc (closes|cancels) ─╯", seat.text))
