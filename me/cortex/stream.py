@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from me.cortex.model import Usage
+from me.store.files import encode_json
 
 Block = dict[str, Any]
 DELTA_FIELDS = {
@@ -59,7 +60,7 @@ class Draft:
 
 def _whole_object(text: str) -> dict[str, Any] | None:
     try:
-        value = json.loads(text)
+        value = json.loads(encode_json(json.loads(text)))  # half a surrogate pair fits no path or file
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None

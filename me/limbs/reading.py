@@ -3,6 +3,7 @@
 import base64
 import itertools
 import struct
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
@@ -43,7 +44,11 @@ def read(path: Path, first: int, limit: int | None) -> Result:
         if first < 0:
             first = max(sum(1 for _ in _lines(text)) + first + 1, 1)
             text.seek(0)
-        return _numbered(itertools.islice(_lines(text), first - 1, None), first, min(limit or MOST_LINES, MOST_LINES))
+        return _numbered(
+            itertools.islice(_lines(text), min(first - 1, sys.maxsize), None),
+            first,
+            min(limit or MOST_LINES, MOST_LINES),
+        )
 
 
 def _lines(file: TextIO) -> Iterator[str]:

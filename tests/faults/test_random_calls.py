@@ -6,9 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+from me.app.demo.server import call
 from me.store.home import Home
 from tests.faults.random_model import SECRET
 from tests.support.agents import needs
+from tests.support.model import run
 
 REPOSITORY = Path(__file__).parents[2]
 INSIDE = Path("/mnt")
@@ -69,3 +71,14 @@ def test_random_calls_of_every_tool_crash_nothing_and_stay_within_bounds(tmp_pat
         assert outcome["faults"] == [], played.stderr
         assert out_of_reach(world, mode) == before, played.stderr
         assert len(outcome["worked"]) > 25, "too few of the calls were valid to show anything"
+
+
+def test_what_random_calls_have_found(play):
+    _, page, lines, half_a_pair = play(
+        run("echo one | tee f"),
+        call("read_output", offset=10**30),
+        call("read_file", path="f", offset=10**30),
+        call("read_file", path="\ud83d"),
+    )
+    assert "ends before line" in page
+    assert "A fault in me-tui" not in lines + half_a_pair
