@@ -160,12 +160,12 @@ class Working(Faculty):
 
     def reload(self) -> None:
         saved = self._agent.working_set.value
-        held = [f"held: {one_line(it.subject, 60)}" for it in self._agent.inbox.value.actions if not it.allowed]
+        held = [it.subject for it in self._agent.inbox.value.actions if not it.allowed]
         state = WorkingSetChanged(
             focus=self._agent.focus.value.description,
             goals=tuple(saved.goals),
             active_tasks=tuple(saved.active_tasks),
-            pending_decisions=(*saved.pending_decisions, *held[-3:]),
+            pending_decisions=(*saved.pending_decisions, *(f"held: {one_line(it, 60)}" for it in held[-3:])),
             open_loops=tuple(self.open_loops()),
             last_actions=tuple(self._actions),
             abandoned_goals=tuple(f"{it.goal} ({it.reason})" for it in saved.abandoned_goals[-ABANDONED_SHOWN:]),

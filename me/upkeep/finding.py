@@ -98,18 +98,13 @@ def _old_steps(agent: AgentDirectory, before: float) -> Iterator[Litter]:
 
 
 def _ended_children(parent: AgentDirectory, before: float) -> list[AgentDirectory]:
-    """Those of the last conversation stay, since it may be taken up, and so do those that hold an action for you."""
+    """Those of the last conversation stay, since it may be taken up."""
     records = Document(parent.path / "children.json", Records)
     present = {record.name for record in records.value.children}
 
-    def waits(agent: AgentDirectory) -> bool:
-        return bool(agent.inbox.value.actions or _why_untouched(agent)) or any(map(waits, agent.children()))
-
-    def is_old(child: AgentDirectory) -> bool:
-        return changed_before(child.path, before)  # each step moves a link in it
-
     former = [] if records.problem else [it for it in parent.children() if it.name not in present]
-    return [child for child in former if is_old(child) and not waits(child)]
+    # Each step moves a link in the child's folder, which dates the folder.
+    return [child for child in former if changed_before(child.path, before) and not _why_untouched(child)]
 
 
 def _old_checkpoints(home: Home, before: float) -> Iterator[Litter]:
