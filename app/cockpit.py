@@ -12,10 +12,10 @@ from textual.reactive import Reactive
 from me.app.actions import BY_NAME, Actions
 from me.app.controls.body import BodyControls
 from me.app.controls.run import RunControls
-from me.app.dialog import Dialog
 from me.app.keyboard import Keyboard
 from me.app.loading import load_agent
 from me.app.preferences import Preferences, colourless
+from me.app.screens.dialog import Dialog
 from me.errors import Problem
 from me.kernel.events import Answered, Asked, Event, Notice, RunEnded, Status
 from me.kernel.intents import Answer, Intent, Say
@@ -198,7 +198,7 @@ class Cockpit(App[str | None], inherit_bindings=False):
 
     async def _learn_model(self, agent: "Agent") -> None:
         """Until its server has been asked, a model that nobody named goes by the server's address."""
-        from me.app.model_setup import model_served
+        from me.app.screens.model_setup import model_served
 
         with suppress(Problem):  # the first request says what is wrong
             name = await model_served(endpoint := agent.endpoint())

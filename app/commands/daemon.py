@@ -88,7 +88,7 @@ def run_once(name: str, agent: str | None) -> None:
     if remote.owner:
         click.echo(visible(remote.run(name)))
     else:
-        from me.app.booting import run_alone
+        from me.app.console.booting import run_alone
 
         click.echo(visible(run_alone(options, remote.permitted_to_run(name))))
 
@@ -121,7 +121,7 @@ def boot(level: "Runlevel | None", notify: str | None, wait: bool, agent: str | 
     if remote.owner and not wait:
         click.echo(f"The daemons run in process {remote.owner}, which has this agent open. --wait takes over after it.")
     else:
-        from me.app.booting import boot as keep_running
+        from me.app.console.booting import boot as keep_running
 
         keep_running(options, notify)
 

@@ -21,7 +21,7 @@ INDENT = " " * 20
 @reports_problems
 def doctor(as_json: bool, agent: str | None) -> None:
     """Check the model, shell, sandbox, index and GPU, and say how to mend each. Exit status 1 if one failed."""
-    from me.app.checks import run_checks
+    from me.app.console.checks import run_checks
 
     findings = []
     width = max(shutil.get_terminal_size().columns, 2 * len(INDENT))

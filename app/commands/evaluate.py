@@ -20,6 +20,6 @@ from me.app.flags import reports_problems
 @reports_problems
 def evaluate(model: str, yes: bool, as_json: bool, samples: int | None, reply_tokens: int) -> None:
     """Run six probes on MODEL, and write the profile that the layers obey. `local` is the configured GGUF file."""
-    from me.app.evaluation import evaluate_model
+    from me.app.console.evaluation import evaluate_model
 
     evaluate_model(model, samples, reply_tokens, confirmed=yes, as_json=as_json)

@@ -10,7 +10,7 @@ from me.app.flags import agent_flag, reports_problems
 from me.text import visible
 
 if TYPE_CHECKING:
-    from me.app.model_access import ModelAccess
+    from me.app.console.model_access import ModelAccess
     from me.toolkits.forecasts.panel import Panel
 
 
@@ -20,7 +20,7 @@ def forecast() -> None:
 
 
 def _open(agent: str | None, *, create: bool = False) -> "tuple[Panel, ModelAccess]":
-    from me.app.model_access import ModelAccess
+    from me.app.console.model_access import ModelAccess
     from me.toolkits.forecasts.panel import Panel
 
     access = ModelAccess(agent, create=create)

@@ -35,7 +35,7 @@ def investigate(
 
     With no QUESTION it lists the reports. The status is 1 if no child could do its part.
     """
-    from me.app.memory_access import Access
+    from me.app.console.memory_access import Access
     from me.toolkits.investigate.report import Reports
 
     asked = " ".join(question).strip()
@@ -65,7 +65,7 @@ def _run(options: Options, question: str) -> "Report":
     import asyncio
     import signal
 
-    from me.app.memory_access import aside
+    from me.app.console.memory_access import aside
     from me.assembly import Agent
     from me.kernel.events import Event, Notice
     from me.store.agent import AgentBusy

@@ -28,7 +28,7 @@ def add(paths: tuple[Path, ...], collection: str | None, agent: str | None) -> N
 
     The status is 1 if a file could not be read. The others are added all the same.
     """
-    from me.app.memory_access import aside
+    from me.app.console.memory_access import aside
     from me.memory.library import books
 
     def documents(path: Path) -> Iterator[tuple[Path, str]]:
@@ -77,7 +77,7 @@ def add(paths: tuple[Path, ...], collection: str | None, agent: str | None) -> N
 @reports_problems
 def search(query: tuple[str, ...], collection: str, limit: int, as_json: bool, agent: str | None) -> None:
     """Find passages, each with its book and page."""
-    from me.app.memory_access import SEARCH_WAITS_SECONDS
+    from me.app.console.memory_access import SEARCH_WAITS_SECONDS
     from me.memory.library import books
     from me.memory.schemas import Passage
 

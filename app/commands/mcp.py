@@ -55,7 +55,7 @@ def add(
     """
     import asyncio
 
-    from me.app.extension_access import open_servers
+    from me.app.console.extension_access import open_servers
     from me.society.mcp.registry import Entry, Spec
 
     if any(":" not in it for it in header) or (_is_url(target[0]) and target[1:]):
@@ -106,7 +106,7 @@ def list_(check: bool, as_json: bool, agent: str | None) -> None:
     """List your servers, the agent's and those of the project's .mcp.json."""
     import asyncio
 
-    from me.app.extension_access import open_servers, print_rows
+    from me.app.console.extension_access import open_servers, print_rows
 
     async def look() -> "Servers":
         servers = await open_servers(agent)
@@ -132,7 +132,7 @@ def remove(name: str, agent: str | None) -> None:
     """Remove a server of yours or the agent's. A running agent stops it at its next step."""
     import asyncio
 
-    from me.app.extension_access import open_servers
+    from me.app.console.extension_access import open_servers
 
     servers = asyncio.run(open_servers(agent))
     if (entry := servers.entry(name)).source == "workspace":
@@ -152,7 +152,7 @@ def approve(name: str, yes: bool, agent: str | None) -> None:
     """Let a server of the project's or the agent's start in this workspace, for as long as its command is the same."""
     import asyncio
 
-    from me.app.extension_access import open_servers
+    from me.app.console.extension_access import open_servers
 
     servers = asyncio.run(open_servers(agent))
     if not servers.approved(entry := servers.entry(name)):

@@ -10,7 +10,7 @@ from me.app.flags import agent_flag, reports_problems
 from me.text import one_line, visible
 
 if TYPE_CHECKING:
-    from me.app.memory_access import Access
+    from me.app.console.memory_access import Access
     from me.memory.schemas import Hit
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -18,7 +18,7 @@ limit_flag = click.option("--limit", type=click.IntRange(1, 1000), default=10, s
 
 
 def access_to(agent: str | None, *, create: bool = False) -> "Access":
-    from me.app.memory_access import Access
+    from me.app.console.memory_access import Access
 
     return Access(agent, create=create)
 
@@ -37,7 +37,7 @@ def memory() -> None:
 @reports_problems
 def search(query: tuple[str, ...], kind: str, limit: int, as_json: bool, agent: str | None) -> None:
     """Search by meaning and keyword. With - as QUERY, read a query a line, and answer each."""
-    from me.app.memory_access import SEARCH_WAITS_SECONDS
+    from me.app.console.memory_access import SEARCH_WAITS_SECONDS
 
     access = access_to(agent)
     lines = (line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer) if query == ("-",) else [" ".join(query)]

@@ -21,7 +21,7 @@ limit_flag = click.option("--limit", type=click.IntRange(1, 10**9), default=20, 
 
 
 def _open(agent: str | None, *, create: bool = False) -> "Ontology":
-    from me.app.memory_access import Access
+    from me.app.console.memory_access import Access
     from me.toolkits.ontology.client import Ontology
 
     access = Access(agent, create=create)

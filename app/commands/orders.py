@@ -26,7 +26,7 @@ def _shared(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _book(agent: str | None, *, create: bool = False) -> "Book":
-    from me.app.order_access import open_book
+    from me.app.console.order_access import open_book
 
     return open_book(agent, create=create)
 
@@ -124,7 +124,7 @@ def grant(name: str, yes: bool, as_json: bool, agent: str | None) -> None:
 
 
 def _grant(book: "Book", entry: "Entry", *, yes: bool, as_json: bool) -> None:
-    from me.app.order_access import cautions
+    from me.app.console.order_access import cautions
     from me.society.orders.wording import spell_facts, terms
 
     if not entry.order:
@@ -172,7 +172,7 @@ def run_once(name: str, as_json: bool, agent: str | None) -> None:
     """Run a granted order now. A failure that was known counts as new."""
     import time
 
-    from me.app.order_access import run_now
+    from me.app.console.order_access import run_now
     from me.society.orders.briefing import compose
 
     book, began = _book(agent), time.time()

@@ -11,7 +11,7 @@ from me.app.flags import agent_flag, reports_problems
 from me.text import visible
 
 if TYPE_CHECKING:
-    from me.app.model_access import ModelAccess
+    from me.app.console.model_access import ModelAccess
     from me.toolkits.claims.desk import Desk
     from me.toolkits.views import View
 
@@ -22,7 +22,7 @@ def oss() -> None:
 
 
 def _open(agent: str | None, *, create: bool = False) -> "tuple[Desk, ModelAccess]":
-    from me.app.model_access import ModelAccess
+    from me.app.console.model_access import ModelAccess
     from me.toolkits.claims.desk import Desk
     from me.toolkits.claims.ledger import Ledger
 

@@ -31,7 +31,7 @@ def serve(host: str, port: int, url: str | None, **flags: Any) -> None:
         url = url and checked_url(url)
     except ValueError as error:
         raise click.UsageError(f"--url: {error}.") from None
-    from me.app.serving import serve_agent
+    from me.app.console.serving import serve_agent
 
     serve_agent(options, host, port, url)
 

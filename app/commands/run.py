@@ -32,13 +32,13 @@ def run(task: tuple[str, ...], as_json: bool, interactive: bool, **flags: Any) -
 
         open_cockpit(options, text)
         return
-    from me.app.piped import read_piped
+    from me.app.console.piped import read_piped
 
     piped = read_piped(patient=patient)
     if not text.strip():
         text, piped = piped.strip(), ""
     if not (text or options.resume):
         raise click.UsageError('Give a task, as in: me run "fix the failing test"')
-    from me.app.headless import run_headless
+    from me.app.console.headless import run_headless
 
     sys.exit(run_headless(options, text, as_json=as_json, piped=piped))

@@ -50,7 +50,7 @@ def steps(step: int | None, other: int | None, sent: bool, last: int | None, as_
         elif as_json:
             click.echo(json.dumps(_as_data(past, chosen, sent)))
         else:
-            from me.app.printing import print_passages
+            from me.app.console.printing import print_passages
             from me.history.views import VIEWS, Passage, view
 
             for name in ["sent"] if sent else [it for it in VIEWS if it != "sent"]:
@@ -104,7 +104,7 @@ def _as_data(past: "Past", chosen: list[int], only_sent: bool) -> dict[str, Any]
 @reports_problems
 def replay(first: int | None, last: int | None, speed: float, screens: bool, agent: str | None) -> None:
     """Play the recorded steps from FIRST to LAST. Nothing is run, and no model is asked."""
-    from me.app.printing import play
+    from me.app.console.printing import play
 
     if first and last and first > last:
         raise click.UsageError("FIRST comes after LAST.")

@@ -16,8 +16,8 @@ def tools(as_json: bool, agent: str | None) -> None:
     import tempfile
     from pathlib import Path
 
-    from me.app.extension_access import agent_folder, open_servers, print_rows
-    from me.app.memory_access import aside
+    from me.app.console.extension_access import agent_folder, open_servers, print_rows
+    from me.app.console.memory_access import aside
     from me.assembly import Agent
     from me.options import Options
     from me.society.mcp.calls import tool_name
@@ -63,8 +63,8 @@ def tools(as_json: bool, agent: str | None) -> None:
 @reports_problems
 def skills(as_json: bool, agent: str | None) -> None:
     """List the skills that the agent has here: its own, the project's, yours and those shipped."""
-    from me.app.extension_access import agent_folder, print_rows
-    from me.app.memory_access import aside
+    from me.app.console.extension_access import agent_folder, print_rows
+    from me.app.console.memory_access import aside
     from me.society.skills.shelf import Shelf
     from me.store.home import Home
 

@@ -34,13 +34,13 @@ class BodyControls(Controls):
 
     @act("show the body", "Show all of the body, with the evidence for its character")
     def body(self) -> None:
-        from me.app.body_view import BodyView
+        from me.app.screens.body import BodyView
 
         self._app.push_screen(BodyView(self._app.loaded_agent.directory))
 
     @act("memory", "Search, read, edit and forget memories", takes="[QUERY]")
     def memory(self, query: str = "") -> None:
-        from me.app.memory_screen import MemoryScreen
+        from me.app.screens.memory import MemoryScreen
 
         self._app.push_screen(MemoryScreen(self._app.loaded_agent.memory, self._app.options.workspace, query))
 
@@ -49,7 +49,7 @@ class BodyControls(Controls):
         self._app.loaded_agent.memory.sleep(asked=True)
 
     def ask_text(self, edit: Edit) -> None:
-        from me.app.ask_text import AskText
+        from me.app.screens.ask_text import AskText
 
         def answered(text: str | None) -> None:
             if text or (text is not None and edit.may_be_empty):

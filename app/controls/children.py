@@ -12,7 +12,7 @@ class ChildControls(Controls):
 
     @act("children", "Watch a child agent, talk to it, or take its pane over", key="f12", takes="[NAME]")
     def children(self, name: str = "") -> None:
-        from me.app.child_screen import ChildScreen, Curtain
+        from me.app.screens.children import ChildScreen, Curtain
 
         if not self._states:
             raise Problem("There are no children. Ask the agent to hand part of a task to child agents.")

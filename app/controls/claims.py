@@ -34,7 +34,7 @@ class ClaimControls(Controls):
 
     @act("check the claims", "Show where each claim of the last answer came from", takes="[TEXT]")
     def claims(self, text: str = "") -> None:
-        from me.app.claims_screen import ClaimsScreen
+        from me.app.screens.claims import ClaimsScreen
         from me.scaffold.integrity.faculty import Integrity
 
         wanted, evidence = text.strip().casefold(), self._app.loaded_agent.faculty(Integrity).evidence

@@ -131,7 +131,7 @@ class ConversationControls(Controls):
         self._aside(self._context())
 
     async def _context(self) -> None:
-        from me.app.context_view import ContextView, measure
+        from me.app.screens.context import ContextView, measure
 
         folder = self._app.loaded_agent.directory.conversations
         filling = await asyncio.to_thread(measure, folder) if self.first_step else None

@@ -25,7 +25,7 @@ class DaemonControls(Controls):
 
     @act("daemons", "Show the daemons, with their streams, definitions and journal", key="f5")
     def daemons(self) -> None:
-        from me.app.daemon_screen import DaemonScreen
+        from me.app.screens.daemons import DaemonScreen
 
         self._app.push_screen(DaemonScreen(self._runner()))
 
@@ -42,7 +42,7 @@ class DaemonControls(Controls):
 
     @act("local daemons", "Give the daemons a model on this machine")
     def local(self) -> None:
-        from me.app.local_setup import LocalSetup
+        from me.app.screens.local_setup import LocalSetup
 
         def chosen(model: Path | None) -> None:
             if model:

@@ -24,7 +24,7 @@ class ExtensionControls(Controls):
         self._aside(self._mcp())
 
     async def _skill(self, words: str) -> None:
-        from me.app.skill_picker import SkillPicker
+        from me.app.screens.skills import SkillPicker
         from me.society.skills.faculty import Skills
 
         skills = self._app.loaded_agent.faculty(Skills)
@@ -41,7 +41,7 @@ class ExtensionControls(Controls):
         """An approval is asked in the cockpit's one place for questions, and the view then returns."""
         import asyncio
 
-        from me.app.mcp_view import McpView
+        from me.app.screens.mcp import McpView
         from me.society.mcp.faculty import Mcp
 
         servers, name = self._app.loaded_agent.faculty(Mcp).servers, None

@@ -14,7 +14,7 @@ class InvestigationControls(Controls):
         "investigate", "Have children look into a question, or read the reports and their evidence", takes="[QUESTION]"
     )
     def investigate(self, question: str = "") -> None:
-        from me.app.investigation_screen import InvestigationScreen
+        from me.app.screens.investigations import InvestigationScreen
 
         agent = self._app.loaded_agent
         if question.strip():
@@ -24,7 +24,7 @@ class InvestigationControls(Controls):
 
     @act("geometry", "Plot the agent's turns: registers, drift from the goal, recurrence, phases", takes="[STEPS]")
     def geometry(self, steps: str = "") -> None:
-        from me.app.geometry_screen import GeometryScreen
+        from me.app.screens.geometry import GeometryScreen
 
         if not re.fullmatch(r"[0-9]{0,9}", steps := steps.strip()):
             raise Problem("Say how many of the latest steps to plot, as in /geometry 2000.")

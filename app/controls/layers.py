@@ -8,7 +8,7 @@ class LayerControls(Controls):
 
     @act("interventions", "See why each layer stepped in, and switch layers on or off")
     def interventions(self) -> None:
-        from me.app.interventions import Interventions
+        from me.app.screens.interventions import Interventions
 
         agent = self._app.loaded_agent
         self._app.push_screen(Interventions(agent.directory.steps, agent.core.layers))

@@ -8,7 +8,7 @@ class OntologyControls(Controls):
 
     @act("ontology", "Search ingested records, review doubtful pairs, undo a merge", takes="[WORDS]")
     def ontology(self, words: str = "") -> None:
-        from me.app.ontology_screen import OntologyScreen
+        from me.app.screens.ontology import OntologyScreen
         from me.toolkits.ontology.client import Ontology
 
         core = self._app.loaded_agent.core

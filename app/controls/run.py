@@ -114,7 +114,7 @@ class RunControls(Controls):
 
     @act("choose a model", "Switch to another model, or set a server up", takes="[NAME]")
     def model(self, name: str = "") -> None:
-        from me.app.model_setup import ModelSetup
+        from me.app.screens.model_setup import ModelSetup
 
         if name:
             self._aside(self._switch_model(name.strip()))
@@ -138,7 +138,7 @@ class RunControls(Controls):
         self._app.exit()
 
     async def _switch_model(self, typed: str) -> None:
-        from me.app.model_setup import model_meant
+        from me.app.screens.model_setup import model_meant
 
         agent = self._app.loaded_agent
         name = await model_meant(typed, agent.endpoint())

@@ -93,7 +93,7 @@ class SafetyControls(Controls):
             self._app.tell(f"{counted(waiting, 'action')} held for you. /held goes through them.")
 
     async def _diff(self, step: int | None) -> None:
-        from me.app.changes import Change, Changes
+        from me.app.screens.changes import Change, Changes
 
         agent = self._app.loaded_agent
         diffs = await asyncio.to_thread(agent.checkpoints.diff, agent.directory.id, step)
@@ -105,7 +105,7 @@ class SafetyControls(Controls):
 
     async def _changes(self, step: int | None, others_steps: set[int]) -> None:
         from me.app import reverting
-        from me.app.changes import Change, Changes
+        from me.app.screens.changes import Change, Changes
         from me.boundary import undoing
 
         agent = self._app.loaded_agent
@@ -131,7 +131,7 @@ class SafetyControls(Controls):
             raise Problem("The agent is at work. Interrupt or pause it first.")
 
     async def _restore(self, kind: Literal["undo", "redo"], step: int | None) -> None:
-        from me.app.changes import Change, Changes
+        from me.app.screens.changes import Change, Changes
         from me.boundary import undoing
         from me.history.past import Past
 

@@ -16,7 +16,7 @@ class ThemeControls(Controls):
 
     @act("theme", "Choose a theme, and see each as you go", takes="[NAME]")
     def theme(self, name: str = "") -> None:
-        from me.app.theme_picker import ThemePicker
+        from me.app.screens.themes import ThemePicker
 
         self._need_colour()
         preferences = self._app.preferences
@@ -27,7 +27,7 @@ class ThemeControls(Controls):
 
     @act("edit a theme", "Make a theme of your own from this one, or from another", takes="[NAME]")
     def edittheme(self, name: str = "") -> None:
-        from me.app.theme_editor import ThemeEditor
+        from me.app.screens.theme_editor import ThemeEditor
 
         self._need_colour()
         preferences = self._app.preferences

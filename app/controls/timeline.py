@@ -9,7 +9,7 @@ from me.app.controls.base import Controls, act, step_number
 from me.errors import Problem
 
 if TYPE_CHECKING:
-    from me.app.agent_picker import Seat
+    from me.app.screens.agents import Seat
     from me.history.past import Past
 
 
@@ -43,7 +43,7 @@ class TimelineControls(Controls):
         return past, steps, steps[-1] if step is None else past.require(step)
 
     async def _timeline(self, typed: str) -> None:
-        from me.app.timeline_screen import TimelineScreen
+        from me.app.screens.timeline import TimelineScreen
 
         past, steps, step = await self._look_back(typed)
         match await self._app.push_screen_wait(TimelineScreen(past, steps, step)):
@@ -54,7 +54,7 @@ class TimelineControls(Controls):
                 await self._fork(str(step))
 
     async def _fork(self, typed: str) -> None:
-        from me.app.fork_dialog import ForkDialog
+        from me.app.screens.fork import ForkDialog
         from me.history import forking
 
         past, _, step = await self._look_back(typed)
@@ -69,7 +69,7 @@ class TimelineControls(Controls):
             self._reopen(made.name, made.workspace)
 
     async def _pick(self, title: str, typed: str) -> None:
-        from me.app.agent_picker import AgentPicker, seats
+        from me.app.screens.agents import AgentPicker, seats
 
         agent, workspace = self._app.loaded_agent, self._app.options.workspace
         choices = await asyncio.to_thread(seats, agent.home, agent.directory, workspace, every_talk=title != "agents")

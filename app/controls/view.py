@@ -9,7 +9,7 @@ class ViewControls(Controls):
     @act("help", "Show the keys and commands", key="f1", footer=ALWAYS)
     def help(self) -> None:
         from me.app.actions import BY_NAME
-        from me.app.help import Help
+        from me.app.screens.help import Help
 
         async def chosen(action: str | None) -> None:
             if action and BY_NAME[action].takes[:1] not in ("", "["):

@@ -36,7 +36,7 @@ class WritingControls(Controls):
 
     @act("earlier prompts", "Search what you have sent before", key="ctrl+r")
     def history(self) -> None:
-        from me.app.past_prompts import PastPrompts
+        from me.app.screens.past_prompts import PastPrompts
 
         prompt, draft = self._app.prompt, self._app.prompt.whole_text
 

@@ -67,7 +67,7 @@ class Model:
 
 async def meet_model(endpoint: Endpoint, settings: Document[Settings], operator: Operator, emit: Emit) -> Model:
     server = Server() if endpoint.url == ANTHROPIC_URL else await survey(endpoint)
-    name = endpoint.model or _pick(server, endpoint)
+    name = endpoint.model or pick_model(server, endpoint)
     if server.kind and name not in server.models:
         raise Problem(f"{server.kind} has no model named {name}. Give --model one of: {', '.join(server.models)}.")
     if server.kind and not endpoint.model and server.models[name] is None:
@@ -86,7 +86,7 @@ async def meet_model(endpoint: Endpoint, settings: Document[Settings], operator:
     return Model(name, named_claude and bool(endpoint.api_key or endpoint.model), size)
 
 
-def _pick(server: Server, endpoint: Endpoint) -> str:
+def pick_model(server: Server, endpoint: Endpoint) -> str:
     if server.kind and not server.models:
         raise Problem(f"{server.kind} at {endpoint.url} has no model yet. Download or load one there.")
     if server.models and not any("claude" in name for name in server.models):

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from me.app.piped import read_piped
+from me.app.console.piped import read_piped
 from tests.support.agents import needs
 from tests.support.model import call
 from tests.support.terminal import BIN
@@ -40,7 +40,7 @@ def test_piped_text_is_data_beside_a_task_and_the_task_without_one(me, model, mo
 
 
 def test_a_pipe_that_stays_silent_is_not_waited_for(monkeypatch, capsys):
-    monkeypatch.setattr("me.app.piped.FIRST_BYTE_SECONDS", 0.01)
+    monkeypatch.setattr("me.app.console.piped.FIRST_BYTE_SECONDS", 0.01)
     reader, writer = os.pipe()
     with open(reader) as stdin, open(writer, "w"):
         monkeypatch.setattr(sys, "stdin", stdin)
@@ -69,7 +69,7 @@ def test_the_other_shells_get_a_script_for_both_programs(me, name):
 
 def test_the_doctor_names_each_fault_and_its_remedy(me, model, no_model, settings, monkeypatch):
     needs("git")
-    monkeypatch.setattr("me.app.checks.runtime_installed", lambda: False)
+    monkeypatch.setattr("me.app.console.checks.runtime_installed", lambda: False)
     outcome = me("doctor")
     assert outcome.exit_code == 0
     assert re.search(r"model +✓ ok +claude.*\n(.*\n)?shell +✓ ok", outcome.stdout)

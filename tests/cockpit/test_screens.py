@@ -4,7 +4,7 @@ import re
 
 from textual.widgets import Input
 
-from me.app.context_view import ContextView, Filling
+from me.app.screens.context import ContextView, Filling
 from me.app.spending import Spent
 from me.kernel.events import Metered
 from tests.support.agents import needs

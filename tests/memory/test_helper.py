@@ -119,7 +119,7 @@ def slow_hub(hub_cache, monkeypatch):
 def test_keywords_serve_while_the_model_downloads(slow_hub, note, me, search, monkeypatch):
     note("car.md", MEMORIES["car"])
     with monkeypatch.context() as impatient:
-        impatient.setattr("me.app.memory_access.SEARCH_WAITS_SECONDS", 0)
+        impatient.setattr("me.app.console.memory_access.SEARCH_WAITS_SECONDS", 0)
         outcome = wait_for(lambda: "of 23 MB" in (it := me("memory", "search", "tyres")).stderr and it)
     assert "automobile" in outcome.stdout
     slow_hub.set()

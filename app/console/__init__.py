@@ -1,0 +1,1 @@
+"""What the `me` commands do, imported only when one runs."""

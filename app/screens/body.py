@@ -1,0 +1,46 @@
+"""All of the body on one screen, as `me body` prints it."""
+
+import asyncio
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import VerticalScroll
+from textual.widgets import Static
+
+from me.app.screens.dialog import Dialog
+from me.body.portrait import portrait, spell
+from me.kernel.events import CharacterChanged, Event, Sensed, StepEnded
+from me.store.agent import AgentDirectory
+from me.text import visible
+from me.themes.palette import palette
+from me.widgets.pacer import Pacer
+
+
+class BodyView(Dialog[None]):
+    def __init__(self, agent: AgentDirectory) -> None:
+        super().__init__()
+        self._agent = agent
+        self._pacer = Pacer(self._draw_soon)
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll(classes="panel") as box:
+            box.border_title, box.border_subtitle = "body", "↑↓ scroll · esc closes"
+            yield Static()
+
+    def on_mount(self) -> None:
+        self._pacer.request()
+
+    def on_unmount(self) -> None:
+        self._pacer.cancel()
+
+    def show(self, event: Event) -> None:
+        if isinstance(event, StepEnded | CharacterChanged | Sensed):
+            self._pacer.request()
+
+    def _draw_soon(self) -> None:
+        self.call_later(self._draw)
+
+    async def _draw(self) -> None:
+        lines = spell(await asyncio.to_thread(portrait, self._agent))
+        styled = (Text(visible(line), "" if line.startswith(" ") else f"bold {palette().accent}") for line in lines)
+        self.query(Static).first().update(Text("\n").join(styled))
