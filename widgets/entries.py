@@ -287,6 +287,7 @@ class ToolUse(Entry):
         output = end.text.partition("\n")[2] if end.text.startswith("[exit") else end.text
         # A refusal begins with its reason, and goes on with advice for the model. Other failures end with theirs.
         refused = end.summary == "refused"
+        output = "\n".join(row for row in output.split("\n") if row.strip(" =-_~^"))  # rulers would crowd the error out
         shown, _ = glimpse(output, 1 if refused else GLIMPSE_OF_FAILURE, of_end=not refused)
         rows = aside(" ", shown, width) if shown else []
         if refused and shown != output:

@@ -13,6 +13,7 @@ from me.cortex.conversation import Messages
 from me.cortex.endpoint import ANTHROPIC_URL, Endpoint
 from me.cortex.sdk import anthropic
 from me.cortex.stream import Draft
+from me.cortex.survey import trusted_certificates
 from me.errors import Problem
 from me.kernel.events import Emit, Notice, Streamed
 from me.kernel.mind import Overflow
@@ -44,7 +45,10 @@ class Client:
         self._emit = emit
         # The SDK insists on a credential, and would look for one of its own. Local servers ignore it.
         key = endpoint.api_key or "none"
-        self._sdk = anthropic.AsyncAnthropic(base_url=endpoint.url, api_key=key, max_retries=0, timeout=TIMEOUT)
+        http = anthropic.DefaultAsyncHttpxClient(verify=trusted_certificates())
+        self._sdk = anthropic.AsyncAnthropic(
+            base_url=endpoint.url, api_key=key, max_retries=0, timeout=TIMEOUT, http_client=http
+        )
 
     async def ask(self, request: dict[str, Any], *, aloud: bool = True, aside: bool = False) -> Draft:
         """A request `aside` the conversation tells the operator nothing, and soon gives up."""

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 HOMES = {
     "AsyncAnthropic": "anthropic._client",
+    "DefaultAsyncHttpxClient": "anthropic._base_client",
     "AsyncStream": "anthropic._streaming",
     "APIConnectionError": "anthropic._exceptions",
     "APIStatusError": "anthropic._exceptions",

@@ -1,6 +1,8 @@
 """Learns what a server is, which models it has, and how much context each really gets."""
 
 import asyncio
+import functools
+import ssl
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -23,10 +25,19 @@ class Server:
     """Each with the context that it is loaded with. The size that it was trained for says nothing."""
 
 
+@functools.cache
+def trusted_certificates() -> ssl.SSLContext:
+    """Reading them takes 30 ms, which each client would spend anew."""
+    return httpx2.create_ssl_context()
+
+
 async def survey(endpoint: Endpoint) -> Server:
     headers = {"authorization": f"Bearer {endpoint.api_key}"} if endpoint.api_key else {}
+    trust = await asyncio.to_thread(trusted_certificates)
     try:
-        async with httpx2.AsyncClient(base_url=endpoint.url, headers=headers, timeout=LOOK_SECONDS) as http:
+        async with httpx2.AsyncClient(
+            base_url=endpoint.url, headers=headers, timeout=LOOK_SECONDS, verify=trust
+        ) as http:
             for recognise in (_llama_server, _ollama, _lm_studio, _any_server):
                 with suppress(*ODD_ANSWER, httpx2.HTTPStatusError, httpx2.ReadTimeout):
                     return await recognise(http, endpoint.model)

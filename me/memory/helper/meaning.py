@@ -92,12 +92,13 @@ class Meaning:
                 from me.memory.helper import embedder
 
                 folder = self._settings.checked().embedding_model_folder
+                state = self.state
                 try:
                     self._embedder = (
                         embedder.from_folder(Path(folder).expanduser()) if folder else embedder.from_hub(report)
                     )
                 finally:
-                    self.downloading, self.state = False, "the embedding model is loading"
+                    self.downloading, self.state = False, state
             return self._embedder
 
     def _load(self) -> None:
