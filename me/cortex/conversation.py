@@ -96,10 +96,17 @@ class Conversation:
 
     async def saved(self) -> None:
         if self._written:
-            await asyncio.shield(asyncio.wrap_future(self._written))
+            try:
+                await asyncio.shield(asyncio.wrap_future(self._written))
+            except OSError as error:
+                raise Problem(
+                    f"The conversation cannot be saved in {self.path.parent}: {error.strerror}. "
+                    "Mend that, and then tell the agent to go on."
+                ) from None
 
     def close(self) -> None:
-        """Blocks until all is written."""
+        """Blocks until all is written that the disk now takes."""
+        self._writer.submit(self._write)
         self._writer.shutdown()
 
     def _write(self) -> None:

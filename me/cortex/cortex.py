@@ -118,6 +118,7 @@ class Cortex:
             conversation.add({"kind": "runtime", "text": perception})
         if conversation.messages[-1]["role"] == "assistant":
             self._note("Go on.")
+        await conversation.saved()  # the model must not act on, or be paid for, what a restart would not know
         model, opening = await self._link.model(), conversation.opening
         request = model.parameters(conversation.tokens)
         request |= {"system": opening["system"], "tools": opening["tools"], "messages": conversation.messages}

@@ -60,9 +60,9 @@ class Job:
 
     def check(self):
         """No result was lost, each call that succeeded has had its effect, and none has had it twice."""
-        assert not self.lost
+        assert not self.lost, self.lost
         ran = self.log.read_text().split() if self.log.exists() else []
-        assert len(ran) == len(set(ran))
+        assert len(ran) == len(set(ran)), ran
         text = self.file.read_text() if self.file.exists() else None
         assert text in (None, "one\n", "one\ntwo\n")
         for block in filter(self.succeeded, self.calls):

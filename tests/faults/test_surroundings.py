@@ -50,10 +50,10 @@ def test_a_disk_that_fills_up_loses_nothing(machine, nursery, model, rounds):
         moment, spare, reply = chance.randrange(4), chance.choice([0, 0, 1, 3, 10]) * 4096, model.replies[0]
         model.replies[moment] = lambda request, spare=spare, reply=reply: machine.fill(spare) or reply(request)
         ended = nursery.me("run", job.task, **where)
-        assert FINISHED in ended.output or "disk" in ended.output.splitlines()[-1], ended.output
+        assert FINISHED in ended.output or "No space left" in ended.output, ended.output
         assert job.requests < 20
         with nursery.cockpit("--continue", "Go on.", **where) as person:
-            person.wait_for(lambda person=person: "disk" in person.text or FINISHED in person.text)
+            person.wait_for(lambda person=person: "space" in person.text or FINISHED in person.text)
         machine.free()
         ended = nursery.me("run", "--continue", "Go on.", **where)
         assert FINISHED in ended.output, ended.output
