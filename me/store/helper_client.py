@@ -20,6 +20,8 @@ PASSED_ON = re.compile(
     r"|(?:CUDA|HIP|ROCR)_VISIBLE_DEVICES|GGML_\w+|LLAMA_CPP_LIB_PATH"
 )
 START_SECONDS, RESTART_SECONDS, LOOKS_A_SECOND = 20, 3, 50
+DYING_SECONDS = 0.2
+"""A process that was killed hangs up before it stops taking connections, which would use up an attempt."""
 LONGEST_ANSWER = 64 << 20
 
 
@@ -73,6 +75,7 @@ class Helper:
                 if problem:
                     raise Problem(problem)
                 return answer
+            await asyncio.sleep(DYING_SECONDS)
         raise HelperDown("keeps ending")
 
     def close(self) -> None:
