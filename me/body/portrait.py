@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from me.body import traits
+from me.kernel.recorder import sound_state
 from me.store.agent import AgentDirectory
 from me.store.body_schemas import Character
 from me.store.files import last_lines
@@ -14,7 +15,7 @@ LATEST = 10
 
 def portrait(agent: AgentDirectory) -> dict[str, Any]:
     """Location, capabilities, open loops and readings are as the last step left them."""
-    state = agent.steps.state()
+    state = sound_state(agent.steps.state())
     lately = {key: state.get("working_set", {}).get(key, []) for key in ("open_loops", "last_actions")}
     sensors = {}
     for name, sensor in agent.sensors.value.sensors.items():

@@ -17,6 +17,7 @@ from me.kernel.events import Emit, Event, PanesChanged, Posture, WorkingSetChang
 from me.kernel.faculty import Faculty, Percept, Progress
 from me.kernel.intents import CloseGoal, Intent, MoveGoal, PutGoal, SetFocus
 from me.kernel.ledger import Ledger, Outcome
+from me.kernel.recorder import fits
 from me.kernel.tools import Tool
 from me.limbs.panes import Panes
 from me.store.agent import AgentDirectory
@@ -42,9 +43,8 @@ class Working(Faculty):
         self._staged = staged
         self._chores = chores
         self._emit = emit
-        self._actions = deque(
-            map(str, agent.steps.state().get("working_set", {}).get("last_actions", ())), LAST_ACTIONS
-        )
+        shown = agent.steps.state().get("working_set", {})
+        self._actions = deque(shown.get("last_actions", ()) if fits(WorkingSetChanged, shown) else (), LAST_ACTIONS)
         self._failures: dict[str, int] = {}
         self._shown = WorkingSetChanged()
         self._tools = (Tool(self.update_working_set), Tool(self.close_goal), Tool(self.set_focus))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from me.errors import Problem
 from me.history.requests import Pointer, Requests
 from me.kernel.actions import Call
+from me.kernel.recorder import fits, sound_events, sound_state
 from me.store.agent import AgentDirectory
 from me.text import one_line
 
@@ -17,6 +18,18 @@ if TYPE_CHECKING:
     from me.history.screens import Picture
 
 MOMENT = "moment.json"
+
+
+@dataclass(frozen=True)
+class Moment:
+    """The shape of a step's moment.json."""
+
+    began: float = 0
+    ended: float = 0
+    workspace: str = ""
+    mark: int | None = None
+    sent: Pointer | None = None
+    pane: str | None = None
 
 
 @dataclass(frozen=True)
@@ -59,13 +72,14 @@ class Past:
         return step
 
     def events(self, step: int, kind: str | None = None) -> list[dict[str, Any]]:
-        return [it for it in self.steps.events(step) if kind in (None, it.get("type"))]
+        return [it for it in sound_events(self.steps, step) if kind in (None, it.get("type"))]
 
     def state(self, step: int) -> dict[str, Any]:
-        return self.steps.read(step, "state.json")
+        return sound_state(self.steps.read(step, "state.json"))
 
     def moment(self, step: int) -> dict[str, Any]:
-        return self.steps.read(step, MOMENT)
+        moment = self.steps.read(step, MOMENT)
+        return moment if fits(Moment, moment) else {}
 
     def ended(self, step: int) -> float | None:
         if ended := self.moment(step).get("ended"):
@@ -75,7 +89,7 @@ class Past:
 
     def summary(self, step: int) -> Summary:
         kinds: dict[str, list[dict[str, Any]]] = {}
-        for event in self.steps.events(step):
+        for event in sound_events(self.steps, step):
             kinds.setdefault(event.get("type", ""), []).append(event)
         results, endings = kinds.get("tool_finished", []), kinds.get("run_ended", [])
         gists = [call_in(it).gist for it in kinds.get("tool_started", [])]

@@ -4,8 +4,12 @@ import asyncio
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
 
 from me.kernel.events import (
     TYPE_NAMES,
@@ -32,13 +36,14 @@ from me.kernel.events import (
     WorkingSetChanged,
     to_json,
 )
-from me.kernel.events.scaffold import Audited, Claim
+from me.kernel.events.scaffold import Audited
 from me.store.files import encode_json
 from me.store.steps import Steps
 from me.text import clip
 
 TOLD_AGAIN = (Heard, Replied, ToolStarted, ToolFinished, Notice, Spoke, Audited, RunEnded)
 RECORDED = (*TOLD_AGAIN, Metered, Asked, Answered)
+KINDS = {TYPE_NAMES[kind]: kind for kind in RECORDED}
 STATE_KEYS: dict[type[Event], str] = {
     Located: "location",
     Posture: "capabilities",
@@ -132,15 +137,42 @@ class Recorder:
                 self._writer.submit(attempt)
 
 
+@dataclass
+class _Salience:
+    sensor: str
+    salience: float
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def fits(kind: type, fields: object) -> bool:
+    """Whether a record has that dataclass's shape. One that was damaged or edited amiss is passed over."""
+    try:
+        _adapter(kind).validate_python(fields)
+    except ValidationError:
+        return False
+    return True
+
+
+def sound_events(steps: Steps, step: int) -> Iterator[dict[str, Any]]:
+    return (it for it in steps.events(step) if (kind := KINDS.get(str(it.get("type")))) and fits(kind, it))
+
+
+def sound_state(state: dict[str, Any]) -> dict[str, Any]:
+    shapes = {key: kind for kind, key in STATE_KEYS.items()} | {"sensors": list[_Salience]}
+    return {key: value for key, value in state.items() if key not in shapes or fits(shapes[key], value)}
+
+
 def retell(steps: Steps, first: int, last: int) -> Iterator[Event]:
     """The events that make up the transcript of these steps."""
-    kinds = {TYPE_NAMES[kind]: kind for kind in TOLD_AGAIN}
     for step in range(first, last + 1):
         event = None
         for fields in steps.events(step):
-            with suppress(KeyError, TypeError):
-                if fields["type"] == TYPE_NAMES[Audited]:
-                    fields["claims"] = tuple(Claim(**it) for it in fields["claims"])
-                yield (event := kinds[fields.pop("type")](**fields))
+            if (kind := KINDS.get(str(fields.get("type")))) in TOLD_AGAIN:
+                with suppress(ValidationError):
+                    yield (event := _adapter(kind).validate_python(fields))
         if isinstance(event, ToolStarted):
             yield ToolFinished(event.id, "me-tui ended before this call did.", failed=True, summary="outcome unknown")

@@ -41,11 +41,11 @@ def with_a_stranger(value, chance):
 def spoilt(path, chance):
     data = path.read_bytes()
     cut = chance.randrange(len(data) + 1)
-    if path.suffix in (".json", ".jsonl") and chance.random() < 0.5:
+    if path.suffix in (".json", ".jsonl") and chance.random() < 0.7:
         with suppress(ValueError):
             parts = data.splitlines() if path.suffix == ".jsonl" else [data]
-            at = chance.randrange(len(parts))
-            parts[at] = json.dumps(with_a_stranger(json.loads(parts[at]), chance)).encode()
+            for at in chance.sample(range(len(parts)), min(len(parts), 3)):
+                parts[at] = json.dumps(with_a_stranger(json.loads(parts[at]), chance)).encode()
             return b"\n".join(parts) + b"\n"
     return chance.choice([b"", data[:cut], data[:cut].ljust(len(data), b"\0"), chance.randbytes(200)])
 
@@ -103,8 +103,9 @@ def test_damaged_files_are_named_or_done_without(lived_in, nursery, me, model, h
             shutil.copy(lived_in / named[0].relative_to(me_home), named[0])
         assert all(path.read_bytes() == data for path, data in damaged.items() if _is_invalid(path, data))
 
-        with nursery.cockpit("--continue", "--agent", "project") as person:
-            person.see("It works.")
+        model.requests.clear()
+        with nursery.cockpit("--continue", "--agent", "project", "Again.") as person:
+            person.wait_for(lambda: model.requests)
             for name in chance.sample(SCREENS, 2):
                 person.type(f"/{name}\n")
                 person.watch(0.4)
@@ -117,3 +118,13 @@ def test_damaged_files_are_named_or_done_without(lived_in, nursery, me, model, h
 
 def _is_invalid(path, data):
     return path.name in LEFT_TO_PEOPLE and not data.endswith(b"\n")
+
+
+def test_a_step_with_values_of_the_wrong_type_is_passed_over(play, me, agent_folder):
+    play(run("echo one"))
+    with (agent_folder / "current/events.jsonl").open("a") as events:
+        events.write('{"type": {}}\n{"type": "heard", "text": 7}\n{"type": "replied", "text": 7, "thinking": ""}\n')
+    (agent_folder / "current/state.json").write_text('{"working_set": 7, "usage": {"cost": "x"}, "sensors": [7]}')
+    (agent_folder / "current/moment.json").write_text('{"sent": 7, "ended": "x"}')
+    for words in ("steps", "steps 2", "steps 1 2", "body", "run --continue Again."):
+        assert me(*words.split()).exit_code == 0
