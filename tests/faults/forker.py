@@ -17,7 +17,14 @@ from me.store.document import Schema
 
 LIBC = ctypes.CDLL(None)
 PR_SET_CHILD_SUBREAPER = 36
-MODULES = ("app.headless", "app.cockpit", "app.driver", "widgets.rich_markdown", "cortex.client", "cortex.model")
+MODULES = (
+    "app.console.headless",
+    "app.cockpit",
+    "app.driver",
+    "widgets.rich_markdown",
+    "cortex.client",
+    "cortex.model",
+)
 JUMPS = (0, 0, 3_600, -3_600, 400 * 86_400, -400 * 86_400)
 
 

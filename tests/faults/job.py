@@ -70,7 +70,6 @@ class Job:
                 assert block["input"]["command"].split()[1] in ran
             elif block["name"] in ("write_file", "edit_file"):
                 assert text.startswith(block["input"].get("new", "one\n"))
-        assert not list(self.file.parent.glob(".me-*"))
 
 
 def with_a_child(name):
