@@ -12,7 +12,7 @@ from typing import Any
 from me.errors import Problem
 from me.store.body_schemas import Character, Embodiment, Focus, Mouth, Sensors, WorkingSet
 from me.store.document import Document, serialise
-from me.store.files import folder_lock, private_folder, write_atomically
+from me.store.files import DRAFT_PREFIX, folder_lock, private_folder, write_atomically
 from me.store.merging import MergingDocument
 from me.store.schemas import FORMAT_VERSION, Config, Identity, Inbox
 from me.store.standby import Standby
@@ -82,7 +82,7 @@ class AgentDirectory:
             parent_id=parent.agent_id if parent else None,
             generation=parent.generation + 1 if parent else 0,
         )
-        draft = Path(tempfile.mkdtemp(prefix=".", dir=private_folder(path.parent)))
+        draft = Path(tempfile.mkdtemp(prefix=DRAFT_PREFIX, dir=private_folder(path.parent)))
         try:
             born = cls(draft)
             write_atomically(born.identity.path, serialise(identity))

@@ -18,6 +18,7 @@ REFUSALS = (
     Refusal(400, "prompt is too long"),
     Refusal(413, "Request too large"),
 )
+LOOP, CUT = run("cat missing.txt"), "A loop was here"
 MOST_EVENTS = 250
 
 
@@ -33,7 +34,7 @@ class Storm:
         acts = [
             [self._counted(), call("bash", cmd="echo repaired")],
             [use("spawn_child_agent", task="Help."), self._counted()],
-            [run("cat missing.txt")] * 7,
+            [LOOP] * 10,
             [self._counted(), Refusal(400, "prompt is too long")],
         ]
         self.script = [reply for act in chance.sample(acts, len(acts)) for reply in act] + ["All 4312 tests pass."]
@@ -48,6 +49,8 @@ class Storm:
 
     def _main(self, request):
         is_child = "[From " in request.everything
+        if CUT in request.everything:
+            self.script = [it for it in self.script if it is not LOOP]
         if is_child and len(request.body["messages"]) == 1:
             return self.instead_of(self._counted)
         return self.instead_of(lambda: self.script.pop(0) if self.script and not is_child else "Done.")
@@ -90,7 +93,7 @@ async def test_after_any_fault_the_next_request_is_done_and_nothing_ran_twice(wo
             if not number:
                 assert watched.all(HeldBack)
                 assert {"repair", "supervisor", "context"} <= {it.layer for it in watched.all(Notice)}
-                assert any("A loop was here" in it.everything for it in model.requests)
+                assert any(CUT in it.everything for it in model.requests)
                 assert model.asides
             watched.events[:] = watched.all(Status)[-1:]
             watched.send(NewConversation())
