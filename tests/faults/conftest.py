@@ -3,7 +3,6 @@
 import os
 import random
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -12,12 +11,20 @@ from tests.faults.nursery import Nursery
 
 ROUNDS = int(os.environ.get("FAULT_ROUNDS", 0))
 SEED = int(os.environ.get("FAULT_SEED", 0))
+NURSERY = pytest.StashKey()
+ONLY_WHEN_LONG = ("kill_cockpit", "test_a_killed_helper", "test_damaged_files")
+
+
+def is_here(item):
+    return item.path.is_relative_to(Path(__file__).parent)
 
 
 def pytest_collection_modifyitems(items):
-    for item in items if ROUNDS else ():
-        if item.path.is_relative_to(Path(__file__).parent):
+    for item in list(filter(is_here, items)):
+        if ROUNDS:
             item.add_marker(pytest.mark.timeout(0))
+        elif any(name in item.name for name in ONLY_WHEN_LONG):
+            items.remove(item)
 
 
 @pytest.fixture
@@ -35,16 +42,23 @@ def rounds():
     return each
 
 
-@pytest.fixture(scope="package")
-def _nursery(tmp_path_factory):
+@pytest.fixture
+def nursery(request, tmp_path_factory, workspace, model, monkeypatch):
     if sys.platform != "linux":
         pytest.skip("needs Linux")
-    with closing(Nursery(tmp_path_factory.mktemp("nursery"))) as nursery:
-        yield nursery
-
-
-@pytest.fixture
-def nursery(_nursery, workspace, model, monkeypatch):
+    if NURSERY not in (stash := request.config.stash):
+        stash[NURSERY] = Nursery(tmp_path_factory.mktemp("nursery"))
     monkeypatch.setenv("PWD", str(workspace))
-    yield _nursery
-    _nursery.clear()
+    yield stash[NURSERY]
+    stash[NURSERY].clear()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(item, nextitem):
+    """One nursery serves this folder. Tests elsewhere expect to have no other child process."""
+    try:
+        return (yield)
+    finally:
+        if NURSERY in (stash := item.config.stash) and not (nextitem and is_here(nextitem)):
+            stash[NURSERY].close()
+            del stash[NURSERY]

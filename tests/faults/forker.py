@@ -13,6 +13,7 @@ import sys
 import time
 
 from me.app import cli
+from me.discovery import modules_in
 from me.store.document import Schema
 
 LIBC = ctypes.CDLL(None)
@@ -81,6 +82,8 @@ if __name__ == "__main__":
     for name in MODULES:
         importlib.import_module(f"me.{name}")
     cli.me.list_commands(None)
+    for package in ("me.anatomy", "me.app.controls", "me.widgets.sections"):
+        list(modules_in(package))
     build(Schema)
     gc.freeze()
     become(**serve())

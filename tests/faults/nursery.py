@@ -121,11 +121,17 @@ class Nursery:
                     found[process] = " ".join(process.cmdline())
         return found
 
-    def assert_none_left(self, but=HELPERS):
+    def assert_none_left(self):
         """The helpers stay for some seconds, for the next launch."""
-        deadline = time.monotonic() + 20
-        while left := [line for line in self.living().values() if not line.endswith(but)]:
-            assert time.monotonic() < deadline, f"These are left: {left}"
+        deadline = time.monotonic() + 10
+        while left := {it: line for it, line in self.living().items() if not line.endswith(HELPERS)}:
+            if time.monotonic() > deadline:
+                # The known limit of docs/faults.md: a bwrap that was orphaned before it could run anything.
+                assert all(it.name() == "bwrap" for it in left), left
+                print("an idle bwrap was left")
+                for process in left:
+                    process.kill()
+                return
             time.sleep(0.05)
 
     def clear(self):

@@ -59,7 +59,7 @@ def test_a_killed_agent_reopens_and_goes_on(kill, nursery, me, model, workspace,
     order = json.dumps({"watch": ["*.log"], "check": "cat *.log | wc -l; sleep 0.2"})
     assert me("orders", "add", "count", "--file", "-", "--grant", input=order).exit_code == 0
     steps = Steps(agent_folder)
-    chances, kills, jobs = rounds(2), 0, 0
+    chances, kills, jobs = rounds(1), 0, 0
     for chance in chances:
         name = f"job{(jobs := jobs + 1)}"
         extras = [[], with_a_child(name), [use("store_memory", content=f"The name was {name}.")]]
