@@ -8,7 +8,7 @@ ROUND = 10
 
 
 def call_at(step):
-    """Each round writes, reads, edits and runs a module, and one of its commands fails."""
+    """Each round writes, reads, edits and runs a module, with one command that fails and one that is held."""
     n = step // ROUND
     path = f"part_{n % FILES}.py"
     return [

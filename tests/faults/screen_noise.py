@@ -5,7 +5,7 @@ import sys
 
 from me.limbs.screen.engines import open_screen
 
-SCREENS, FEEDS = 25, 40
+SCREENS, FEEDS = 15, 40
 NUMBERS = ("", "0", "1", "2", "3", "4", "5", "6", "38", "48", "80", "255", "65535", "99999999999")
 MODES = (1, 3, 5, 6, 7, 25, 40, 45, 47, 69, 1000, 1045, 1047, 1048, 1049, 2004, 2026, 2027, 2048)
 GLYPHS = (

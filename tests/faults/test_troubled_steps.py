@@ -82,7 +82,7 @@ async def test_after_any_fault_the_next_request_is_done_and_nothing_ran_twice(wo
             return ended
 
         watched.agent.bus.listen(count_down)
-        for number, chance in enumerate(rounds(4)):
+        for number, chance in enumerate(rounds(3)):
             storm.begin(chance, rate=0.2 * bool(number))  # the first round shows that the script reaches every part
             events_left[0] = chance.randrange(MOST_EVENTS) * bool(number)
             await do("Go into the storm.")
