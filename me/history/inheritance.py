@@ -11,6 +11,7 @@ from typing import Any
 from me.cortex.conversation import conversation_files
 from me.history.conversations import write_lines
 from me.history.past import Past
+from me.kernel.recorder import fits
 from me.memory.layout import Layout
 from me.options import Options
 from me.store.agent import AgentDirectory
@@ -83,8 +84,9 @@ def _steps(past: Past, step: int, heir: AgentDirectory) -> None:
 def _working_set(past: Past, step: int, heir: AgentDirectory) -> None:
     shown = past.state(step).get("working_set", {})
     lists = {key: shown.get(key, []) for key in ("goals", "active_tasks", "pending_decisions")}
-    working = past.steps.read(step, heir.working_set.path.name) or lists
-    focus = past.steps.read(step, heir.focus.path.name) or {"description": shown.get("focus", "")}
+    working, focus = (past.steps.read(step, it.path.name) for it in (heir.working_set, heir.focus))
+    working = working if working and fits(WorkingSet, working) else lists
+    focus = focus if focus and fits(Focus, focus) else {"description": shown.get("focus", "")}
     _save(heir.working_set.path, WorkingSet.model_validate(working))
     _save(heir.focus.path, Focus.model_validate(focus))
 

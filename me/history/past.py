@@ -129,7 +129,9 @@ class Past:
         pictures, active = [], self.moment(step).get("pane")
         for path in sorted(self.steps.folder(step).glob("screens/*.json")):
             with suppress(LookupError, TypeError, ValueError):
-                pictures.append(Picture.from_json(self.steps.read(step, f"screens/{path.name}")))
+                picture = Picture.from_json(self.steps.read(step, f"screens/{path.name}"))
+                if fits(Picture, vars(picture)):
+                    pictures.append(picture)
         return sorted(pictures, key=lambda it: it.pane == active)
 
     def diffs(self, first: int, last: int) -> "list[FileDiff]":

@@ -149,7 +149,7 @@ def _adapter(kind: type) -> TypeAdapter[Any]:
 
 
 def fits(kind: type, fields: object) -> bool:
-    """Whether a record has that dataclass's shape. One that was damaged or edited amiss is passed over."""
+    """Whether a record has that type's shape. One that was damaged or edited amiss is passed over."""
     try:
         _adapter(kind).validate_python(fields)
     except ValidationError:
