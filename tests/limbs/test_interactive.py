@@ -81,8 +81,12 @@ def test_a_command_typed_at_the_prompt_reports_its_end(play):
     assert play(send("echo typed; (exit 3)\n")) == ["[exit 3]\ntyped"]
 
 
-def test_read_output_waits_for_the_end(play):
-    results = play(run("sleep 0.3; echo over", timeout=0), call("read_output", wait=20))
+def test_read_output_waits_for_the_end(play, workspace):
+    def let_it_end(request):
+        (workspace / "go").touch()
+        return call("read_output", wait=20)
+
+    results = play(run("until [ -e go ]; do sleep 0.05; done; sleep 0.5; echo over", timeout=0), let_it_end)
     assert results[1] == "[exit 0]\nover"
 
 

@@ -32,6 +32,6 @@ def test_sleep_judges_what_was_written_during_a_loop(play, me, search, agent_fol
     assert "loops: 1 set aside, 1 cleared" in me("memory", "sleep").stdout
     (note,) = agent_folder.glob("memory/notes/port-conf-*.md")
     assert f"notes/{note.stem}" not in ids(search("impossible"))
-    assert search("lunch")[0]["standing"] == "confidence 0.50"
+    assert [it["standing"] for it in search("lunch") if it["kind"] == "theory"] == ["confidence 0.50"]
     note.write_text(note.read_text().replace("read.", "read as root."))
     assert f"notes/{note.stem}" in ids(search("impossible"))
