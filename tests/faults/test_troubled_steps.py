@@ -37,7 +37,7 @@ class Storm:
             [LOOP] * 10,
             [self._counted(), Refusal(400, "prompt is too long")],
         ]
-        self.script = [reply for act in chance.sample(acts, len(acts)) for reply in act] + ["All 4312 tests pass."]
+        self.script = ["All 4312 tests pass.", *(reply for act in chance.sample(acts, len(acts)) for reply in act)]
         self._model.requests.clear()
         self._model.replies[:] = [self._main] * 200
 
