@@ -17,7 +17,7 @@ from me.app.loading import load_agent
 from me.app.preferences import Preferences, colourless
 from me.app.screens.dialog import Dialog
 from me.errors import Problem
-from me.kernel.events import Answered, Asked, Event, Notice, RunEnded, Status
+from me.kernel.events import Answered, Asked, Event, Notice, RunEnded, Status, StepStarted
 from me.kernel.intents import Answer, Intent, Say
 from me.options import Options
 from me.themes.palette import STYLESHEET
@@ -251,6 +251,8 @@ class Cockpit(App[str | None], inherit_bindings=False):
         events, self._events = self._events, []
         if not self.is_running or not self.screen_stack:
             return
+        if sum(isinstance(event, StepStarted) for event in events) > 1:
+            Pacer.rush()
         for event in events:
             for panel in (self.header, self.transcript, self.question, self.prompt, self.terminal, self.sidebar):
                 panel.show(event)

@@ -16,7 +16,7 @@ from me.anatomy.core import Core
 from me.cortex.cortex import Cortex
 from me.cortex.endpoint import Endpoint, choose_endpoint
 from me.cortex.link import Link
-from me.errors import Problem
+from me.errors import Problem, describe
 from me.kernel.events import Bus, Event, Notice, RunEnded
 from me.kernel.faculty import Faculty
 from me.kernel.intents import Intent, Interrupt, NewConversation, Say
@@ -123,7 +123,7 @@ class Agent:
     @asynccontextmanager
     async def alive(self) -> AsyncIterator[None]:
         """On the way out, everything is saved and every process is ended."""
-        lives = [asyncio.create_task(faculty.live()) for faculty in self._faculties]
+        lives = [asyncio.create_task(self._live(faculty)) for faculty in self._faculties]
         try:
             await asyncio.sleep(0)
             yield
@@ -178,6 +178,12 @@ class Agent:
     def hear(self, text: str, speaker: str) -> None:
         """Words that set a task and are not the operator's: unlike `Say`, they release nothing."""
         self.operator.obey(Say(f"[From {speaker}]\n{as_data(self._kernel.censor(text))}"))
+
+    async def _live(self, faculty: Faculty) -> None:
+        try:
+            await faculty.live()
+        except Exception as error:
+            self.bus.emit(Notice("body", f"{type(faculty).__name__} has stopped: {describe(error)}", "warning"))
 
     def _start_afresh(self) -> None:
         if self._run and not self._run.done():

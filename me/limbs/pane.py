@@ -173,7 +173,7 @@ class Pane:
             if now >= began + seconds and not shell.adopting:
                 return Rest.TIMEOUT
             # No event says that a process has begun to read, so we look again, less often as the silence grows.
-            soonest = min(max((now - began) / 4, 0.004), 0.06)  # the longer it has run, the less a moment matters
+            soonest = min(max((now - began - 0.2) / 4, 0.004), 0.06)  # the longer it has run, the less a moment matters
             pause = min(max(FIRST_LOOK - quiet, quiet / 4, soonest), SLOWEST_LOOK, max(began + seconds - now, 0.004))
             with suppress(TimeoutError):
                 async with asyncio.timeout(pause):
