@@ -10,7 +10,7 @@ demo: .venv/.run
 	@$(BIN)/me-tui --demo
 
 test: .venv/.dev
-	$(BIN)/pytest -n auto --maxprocesses 4 -q $(ARGS)
+	$(BIN)/pytest -n 3 --dist worksteal -q $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -15,6 +16,12 @@ from tests.support.model import Model
 from tests.support.sshd import SSHD, serving_ssh
 
 HUB_CACHE = Path(os.environ.get("HF_HOME") or Path.home() / ".cache/huggingface") / "hub"
+
+
+def pytest_collection_finish():
+    """What has been imported stays, and the collector would walk all of it again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)
 
 
 @pytest.hookimpl(wrapper=True)

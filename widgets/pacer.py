@@ -4,13 +4,13 @@ import asyncio
 import time
 from collections.abc import Callable
 
-FRAME = 1 / 12
+FRAME = 1 / 10
 FLOOD_FRAME = 1 / 5
 BURST = 2
 
 
 class Pacer:
-    """Acts at once on a few changes in a row, such as echoed keys, and at 12 frames a second beyond that."""
+    """Acts at once on a few changes in a row, such as echoed keys, and at 10 frames a second beyond that."""
 
     _rushed_until = 0.0
 

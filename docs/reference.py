@@ -1,0 +1,46 @@
+"""Writes reference.md from the commands and the action table: `python -m docs.reference`."""
+
+import inspect
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from me.app.actions import GROUPS
+from me.app.cli import cockpit, me
+
+PAGE = Path(__file__).with_suffix(".md")
+OPENING = "# Reference\n\n`python -m docs.reference` writes this page.\n"
+
+
+def cell(text: str) -> str:
+    return " ".join(text.split()).replace("|", "\\|")
+
+
+def commands(context: click.Context) -> Iterator[str]:
+    command = context.command
+    if isinstance(command, click.Group):
+        for name in command.list_commands(context):
+            yield from commands(click.Context(command.commands[name], context, name))
+        if not command.invoke_without_command:
+            return
+    usage = " ".join([context.command_path, *command.collect_usage_pieces(context)[1:]])
+    yield f"### `{usage}`\n\n{inspect.cleandoc(command.help or '').replace(chr(8), '')}\n"
+    if options := [record for it in command.params if (record := it.get_help_record(context))]:
+        yield "".join(f"- `{flags}` {' '.join(meaning.split())}\n" for flags, meaning in options)
+
+
+def actions() -> Iterator[str]:
+    for group in (it for it in GROUPS if it.acts()):
+        rows = (f"| `{cell(f'/{it.name} {it.takes}')}` | {it.key or ''} | {cell(it.help)} |\n" for it in group.acts())
+        yield f"| {group.title} | Key | |\n|---|---|---|\n{''.join(rows)}"
+
+
+def page() -> str:
+    programs = (click.Context(cockpit, info_name="me-tui"), click.Context(me, info_name="me"))
+    listed = (part for program in programs for part in commands(program))
+    return "\n".join([OPENING, "## In the cockpit\n", *actions(), "## On the command line\n", *listed])
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
