@@ -62,7 +62,7 @@ class Preferences:
         folders = [self._saved.home, *filter(os.path.isdir, [self.catalogue.folder])]
         if len(folders) > 1 or self.keys_path.exists():
             self._app.run_worker(
-                watch_folders(folders, lambda _: self.reload()),
+                watch_folders(folders, lambda _: self.reload(), self.reload),
                 group="preferences",
                 exclusive=True,
                 exit_on_error=False,

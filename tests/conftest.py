@@ -33,6 +33,12 @@ def pytest_runtest_makereport():
     return report
 
 
+@pytest.fixture(autouse=True)
+def no_flush(monkeypatch):
+    """Only a power cut could tell, and waiting for the disk is a large part of a short run."""
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
+
+
 @pytest.fixture
 def home(tmp_path, monkeypatch):
     """A throwaway HOME, with ME_HOME in it."""

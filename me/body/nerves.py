@@ -76,7 +76,7 @@ class Nerves(Faculty):
 
     async def _watch(self) -> None:
         try:
-            await watch_folders(sorted(self._watched), self._changed)
+            await watch_folders(sorted(self._watched), self._changed, self._reload)
         except (OSError, RuntimeError) as error:
             self._emit(Notice("body", UNWATCHED.format(cause=str(error).partition(" about [")[0]), "warning"))
 

@@ -12,9 +12,24 @@ STEP_MILLISECONDS = 70
 """How often the watcher wakes. A change is told within twice this; more often would cost idle CPU."""
 
 
-async def watch_folders(folders: list[Path], changed: Callable[[set[Path]], None]) -> None:
-    """Calls back on the event loop until cancelled. `watchfiles.awatch` can swallow a cancellation, and hang."""
-    loop, stop = asyncio.get_running_loop(), threading.Event()
+class Stop(threading.Event):
+    """watchfiles first asks it once the watches are in place, which it tells in no other way."""
+
+    first_asked: Callable[[], object] | None = None
+
+    def is_set(self) -> bool:
+        if (tell := self.first_asked) and not super().is_set():
+            self.first_asked = None
+            tell()
+        return super().is_set()
+
+
+async def watch_folders(folders: list[Path], changed: Callable[[set[Path]], None], begun: Callable[[], None]) -> None:
+    """Calls back on the event loop until cancelled. What changed before `begun` is not told.
+
+    `watchfiles.awatch` can swallow a cancellation, and hang."""
+    loop, stop = asyncio.get_running_loop(), Stop()
+    stop.first_asked = lambda: loop.call_soon_threadsafe(begun)
 
     def watch() -> None:
         try:

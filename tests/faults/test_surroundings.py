@@ -75,7 +75,7 @@ def test_no_watches_and_then_a_read_only_home(machine, nursery, model, workspace
     assert "ME_HOME" in nursery.me("run", "Again.", inside=machine.pid).output
     with nursery.cockpit(inside=machine.pid) as person:
         assert person.wait_for_exit() == 1
-        person.see("ME_HOME")
+        person.wait_for(lambda: "ME_HOME" in person.text.replace("\n", ""))
     assert "echo first" in nursery.me("steps", inside=machine.pid).output
 
 
