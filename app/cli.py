@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from me.app.flags import launch_flags, launch_options, reports_problems
+from me.collector import collect_seldom
 from me.discovery import modules_in
 
 HELP = {"help_option_names": ["-h", "--help"]}
@@ -32,6 +33,7 @@ class Commands(click.Group):
 @click.version_option(package_name="me-tui")
 def me() -> None:
     """The agent you can leave alone with a terminal. `me-tui` opens its cockpit."""
+    collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # the locale may lack a character that an answer has
 

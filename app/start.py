@@ -1,6 +1,7 @@
 """Runs the cockpit in this terminal, and cleans up however it ends."""
 
 import asyncio
+import atexit
 import ctypes
 import gc
 import os
@@ -26,6 +27,7 @@ def open_cockpit(options: Options, prompt: str, welcome: str | None = None) -> N
         raise Problem('The cockpit needs a terminal. Without one, use: me run "TASK"')
     for stale in ("COLUMNS", "LINES"):  # Textual would believe them, and not the terminal
         os.environ.pop(stale, None)
+    atexit.register(gc.freeze)  # or leaving would take a walk through every module
     gc.disable()  # nothing that start-up builds is garbage; the cockpit turns it on again
     sys.setswitchinterval(SWITCH_INTERVAL)
     if platform.libc_ver()[0] == "glibc":

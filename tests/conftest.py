@@ -10,6 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from me.app.cli import me as command_line
+from me.collector import collect_seldom
 from tests.memory.support import helper_of
 from tests.support.agents import needs
 from tests.support.model import Model
@@ -21,7 +22,7 @@ HUB_CACHE = Path(os.environ.get("HF_HOME") or Path.home() / ".cache/huggingface"
 def pytest_collection_finish():
     """What has been imported stays, and the collector would walk all of it again and again."""
     gc.freeze()
-    gc.set_threshold(20_000, 20, 20)
+    collect_seldom()
 
 
 @pytest.hookimpl(wrapper=True)

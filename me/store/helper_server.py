@@ -14,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
+from me.collector import collect_seldom
 from me.errors import Problem, describe
 from me.store.files import write_atomically
 from me.store.helper_client import KEY, SOCKET
@@ -27,6 +28,7 @@ LONGEST_REQUEST = 8 << 20
 
 def become_the_helper() -> bool:
     """Detach, and claim the current directory. False if another process has it."""
+    collect_seldom()
     if os.fork():
         os._exit(0)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
