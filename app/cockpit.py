@@ -46,6 +46,9 @@ NO_MODEL = """\
 The terminal works without one, and `me-tui --demo` gives a tour."""
 NOT_SENT = "Not sent, in case it was the password. Press {takeover} to type that, or {interrupt} to interrupt."
 
+FAST_STREAM = 15
+"""Pieces of a reply in one frame. Nobody reads that fast, so the frames can be longer."""
+
 
 class Cockpit(App[str | None], inherit_bindings=False):
     """Its result is the reason why it could not start, if it could not."""
@@ -253,6 +256,8 @@ class Cockpit(App[str | None], inherit_bindings=False):
             return
         if sum(isinstance(event, StepStarted) for event in events) > 1:
             Pacer.rush()
+        elif len(events) > FAST_STREAM:
+            self._pacer.slow_down()
         for event in events:
             for panel in (self.header, self.transcript, self.question, self.prompt, self.terminal, self.sidebar):
                 panel.show(event)
