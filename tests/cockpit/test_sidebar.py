@@ -65,6 +65,7 @@ async def test_by_mouse_a_sensor_is_added_flares_and_is_removed_and_a_reflex_is_
         await seat.see("▲ log")
         await seat.see("ERROR [now]")
         await seat.pilot.click(offset=seat.place_of("▲ log"))
+        await seat.see("d·remove")
         await seat.pilot.click(offset=seat.place_of("d·remove"))
         await seat.wait_for(lambda: "▲ log" not in seat.text)
 
@@ -72,7 +73,9 @@ async def test_by_mouse_a_sensor_is_added_flares_and_is_removed_and_a_reflex_is_
         await seat.wait_for(lambda: seat.app.prompt.has_focus)
         await seat.say("x")
         await seat.see("Done.")
+        await seat.see("! require_preview")
         await seat.pilot.click(offset=seat.place_of("! require_preview"))
+        await seat.see("r·release")
         await seat.pilot.click(offset=seat.place_of("r·release"))
         await seat.see("You released require_preview")
 
