@@ -103,7 +103,7 @@ async def test_the_operator_releases_a_reflex(workspace, model, agent_folder, ho
 def test_a_red_green_cycle_and_a_long_healthy_run_meet_no_reflex_and_no_advice(play, model, me):
     me("layers", "on", "supervisor", "organization", "fallback")
     steps = []
-    for n in range(15):
+    for n in range(30):
         steps += [run("ls missing"), call("write_file", path="f", content=str(n))] * 2 + [run("cat f")] * (n % 3 == 0)
     results = play(*steps)
     assert not any(result.startswith("Reflex") for result in results)
