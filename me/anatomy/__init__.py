@@ -1,24 +1,28 @@
 """Builds an agent's parts, and holds the one ordered list of its faculties."""
 
-from me.anatomy import comprehension, extensions, guidance, history, orders, society, supervision, toolkits, unconscious
+from importlib import import_module
+
 from me.anatomy.core import Core
 from me.kernel.faculty import Faculty
 
+SYSTEMS = [
+    "body",
+    "heritage",
+    "extensions",
+    "society",
+    "orders",
+    "toolkits",
+    "boundary",
+    "memory",
+    "comprehension",
+    "guidance",
+    "supervision",
+    "unconscious",
+    "senses",
+    "history",
+]
+"""Files of this folder, each with a `build(core)` that gives its faculties. Hooks run in this order."""
+
 
 def faculties(core: Core) -> list[Faculty]:
-    return [
-        *core.body,
-        *society.heritage(core),
-        *extensions.build(core),
-        *society.build(core),
-        *orders.build(core),
-        *toolkits.build(core),
-        *core.boundary,
-        *core.memories,
-        *comprehension.build(core),
-        *guidance.build(core),
-        *supervision.build(core),
-        *unconscious.build(core),
-        *core.senses,
-        *history.build(core),
-    ]
+    return [faculty for system in SYSTEMS for faculty in import_module(f"{__name__}.{system}").build(core)]

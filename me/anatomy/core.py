@@ -5,15 +5,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from me.body.authenticity import Authenticity
 from me.body.character import CharacterKeeper
 from me.body.horizon import Horizon
 from me.body.nerves import Nerves
-from me.body.place import Place
 from me.body.reflexes import Reflexes
 from me.body.somatic import Somatic
 from me.body.staged import Staged
-from me.body.surroundings import Surroundings
 from me.body.working_set import Working
 from me.boundary.approvals import Approvals
 from me.boundary.assessor import Assessor
@@ -45,9 +42,6 @@ from me.limbs.terminals import Terminals
 from me.memory.client import Index
 from me.memory.faculty import Memory
 from me.memory.layout import Layout
-from me.memory.library.faculty import Library
-from me.memory.recollection import Recollection
-from me.memory.staging import Staging
 from me.options import Mode, Options
 from me.scaffold.layers import Layers
 from me.senses.mouth import Speech
@@ -162,35 +156,12 @@ class Core:
         self.masker, self.approvals, self.clearance = masker, approvals, clearance
         self.terminals, self.files, self.checkpointing, self.reflexes = terminals, files, checkpointing, reflexes
         self.working, self.somatic, self.layout, self.index, self.places = working, somatic, layout, index, places
-        self.warden, self.nerves, self.speech = warden, nerves, speech
+        self.warden, self.nerves, self.speech, self.sensorium = warden, nerves, speech, sensorium
+        self.secrecy, self.decisions, self.gate, self.posture = secrecy, decisions, gate, posture
+        self.character, self.own_bookings = character, own_bookings
         self.horizon = Horizon(options, agent.config, lambda: link.cost, working.summary, operator)
         self.layers = Layers(agent.path)
         self.follow(self.layers.file, operators_alone=True)
-
-        self.body: list[Faculty] = [
-            chores,
-            warden,
-            Surroundings(workspace),
-            panes,
-            Place(agent.route, panes, assessor, terminals.run_command, somatic.switched, chores, emit),
-            posture,
-            self.horizon,
-            somatic,
-            working,
-            Authenticity(ledger, working.open_loops, index.similarities),
-            character,
-            terminals,
-            files,
-            *own_bookings,
-        ]
-        self.boundary: list[Faculty] = [secrecy, decisions, approvals, reflexes, gate, checkpointing]
-        self.memories: list[Faculty] = [
-            self.memory,
-            Recollection(layout, index, masker.mask, emit),
-            Staging(layout, masker.mask, emit),
-            Library(layout, index, workspace, masker.mask),
-        ]
-        self.senses: list[Faculty] = [speech, sensorium, nerves]
 
     def faculty(self, kind: type[F]) -> F:
         """Once the agent is assembled."""

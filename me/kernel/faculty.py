@@ -88,6 +88,10 @@ class Faculty(Protocol):
         """Whether a final answer may stand. A faculty that sends it back says why in its next advice."""
         return True
 
+    def caveat(self) -> str:
+        """What is unfounded in the answer that has just been let stand."""
+        return ""
+
     async def after_run(self) -> None:
         return None
 

@@ -73,7 +73,7 @@ class Kernel:
         except Exception as error:
             self._mind.abandon("The run failed before you could go on.")
             return self._end("failed", describe(error))
-        return self._end("done", reply.text)
+        return self._end("done", reply.text, "".join(faculty.caveat() for faculty in self._faculties))
 
     def censor(self, text: str) -> str:
         for faculty in self._faculties:
@@ -187,8 +187,8 @@ class Kernel:
         except Exception as error:
             return Result(describe(error), failed=True, summary="failed")
 
-    def _end(self, ending: Ending, text: str) -> RunEnded:
-        ended = RunEnded(ending, text, self._operator.held)
+    def _end(self, ending: Ending, text: str, unfounded: str = "") -> RunEnded:
+        ended = RunEnded(ending, text, self._operator.held, unfounded)
         self._emit(ended)
         self._operator.show("idle")
         return ended

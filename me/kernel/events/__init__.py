@@ -238,6 +238,13 @@ class RunEnded:
     """The answer, or why there is none."""
     held: int = 0
     """How many things were left for an absent operator."""
+    unfounded: str = ""
+    """A sentence that names what the answer claims and nothing has shown."""
+
+    @property
+    def marked(self) -> str:
+        """The text for a reader who sees nothing else of the run."""
+        return f"{self.text}\n\n[{self.unfounded}]" if self.unfounded else self.text
 
 
 Event = (

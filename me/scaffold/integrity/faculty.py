@@ -46,6 +46,7 @@ class Integrity(Faculty):
         self._progress = Progress(0, 0)
         self._advice: Advice | None = None
         self._had_chance = False
+        self._caveat = ""
 
     async def before_step(self, progress: Progress) -> None:
         self._progress = progress
@@ -86,6 +87,7 @@ class Integrity(Faculty):
         return self._advice
 
     async def review(self, answer: str) -> bool:
+        self._caveat = ""
         if not self._layers.on("integrity"):
             return True
         claims = await asyncio.to_thread(self._audit, answer, [*self.evidence], [*self.evidence.deeds])
@@ -97,8 +99,12 @@ class Integrity(Faculty):
         if claims:
             self._emit(Audited(claims))
         if unfounded:
-            self._emit(Notice("integrity", f"Unfounded in this answer: {unfounded}.", "warning"))
+            self._caveat = f"Unfounded in this answer: {unfounded}."
+            self._emit(Notice("integrity", self._caveat, "warning"))
         return True
+
+    def caveat(self) -> str:
+        return self._caveat
 
     async def after_run(self) -> None:
         self._advice, self._had_chance = None, False
