@@ -1,15 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Where PYTHONDONTWRITEBYTECODE is set, every start would compile the source again.
+COMPILE := $(BIN)/python -m compileall -q me me/app/ me/widgets/ me/themes/
 
 .PHONY: run demo test lint local
 
 run: .venv/.run
+	@$(COMPILE)
 	@$(BIN)/me-tui $(ARGS)
 
 demo: .venv/.run
+	@$(COMPILE)
 	@$(BIN)/me-tui --demo
 
 test: .venv/.dev
+	@$(COMPILE)
 	$(BIN)/pytest -n 3 --dist worksteal -q $(ARGS)
 
 lint: .venv/.dev

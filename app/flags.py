@@ -1,10 +1,10 @@
-"""What every command shares: the launch flags, and how a Problem is reported."""
+"""What every command shares: its flags, the agent that it means, and how a Problem is reported."""
 
 import functools
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ParamSpec
+from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec
 
 import click
 
@@ -34,6 +34,7 @@ def _model_names(context: click.Context, parameter: click.Parameter, typed: str)
 agent_flag = click.option(
     "--agent", metavar="NAME", shell_complete=_agent_names, help="Use this agent instead of the workspace's own."
 )
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 LAUNCH_FLAGS = (
     agent_flag,
     click.option("--continue", "resume", is_flag=True, help="Take up the agent's last conversation."),
@@ -66,20 +67,57 @@ def workspace() -> Path:
         raise Problem("The current directory no longer exists. Change to your project first.") from None
 
 
-def agent_here(name: str | None) -> "tuple[Home, AgentDirectory, Path]":
+class Found(NamedTuple):
+    home: "Home"
+    agent: "AgentDirectory"
+    workspace: Path
+
+
+def agent_here(name: str | None) -> Found:
     """The agent that has worked in this directory or one above it, and that directory."""
+    if found := _worked_here(name):
+        return found
+    raise Problem(
+        f"No agent{f' named {name}' if name else ''} has worked in {workspace()}. "
+        "`me agents` lists them; --agent picks one."
+    )
+
+
+def find_agent(name: str | None) -> Found | None:
+    """Like `agent_here`, but a name finds its agent from anywhere, and it is no fault if there is none here yet."""
+    from me.store.home import Home
+
+    if (found := _worked_here(name)) or name is None:
+        return found
+    if not (agent := (home := Home()).find(workspace(), name)):
+        raise Problem(f"There is no agent named {name}. `me agents` lists them.")
+    return Found(home, agent, Path(agent.identity.value.workspace))
+
+
+def agent_folder(name: str | None) -> Path:
+    """If no agent has worked here, where the first one would be."""
+    from me.store.home import Home
+
+    found, home = find_agent(name), Home()
+    return found.agent.path if found else home.path / "agents" / home.free_name(workspace())
+
+
+def _worked_here(name: str | None) -> Found | None:
     from me.store.home import Home
 
     home, here = Home(), workspace()
+    birthplaces = [(it, it.identity.value.workspace) for it in home.agents()]
     for folder in (here, *here.parents):
-        born_here = [it for it in home.agents() if it.identity.value.workspace == str(folder)]
+        born_here = [it for it, birthplace in birthplaces if birthplace == str(folder)]
         if born_here or home.workspace_folder(folder).exists():
             agent = home.find(folder, name) or (born_here[0] if len(born_here) == 1 and not name else None)
             if agent:
-                return home, agent, folder
-    raise Problem(
-        f"No agent{f' named {name}' if name else ''} has worked in {here}. `me agents` lists them; --agent picks one."
-    )
+                return Found(home, agent, folder)
+    return None
+
+
+def aside(text: str) -> None:
+    click.echo(visible(text), err=True)
 
 
 def launch_options(flags: dict[str, Any]) -> Options:
@@ -94,7 +132,7 @@ def reports_problems(command: Callable[P, None]) -> Callable[P, None]:
         except BrokenPipeError:
             raise  # click ends quietly when the reader has left
         except (Problem, OSError) as problem:
-            click.echo(f"me: {visible(str(problem))}", err=True)
+            aside(f"me: {problem}")
             sys.exit(1)
 
     return guarded

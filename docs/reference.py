@@ -21,7 +21,7 @@ def commands(context: click.Context) -> Iterator[str]:
     command = context.command
     if isinstance(command, click.Group):
         for name in command.list_commands(context):
-            yield from commands(click.Context(command.commands[name], context, name))
+            yield from commands(click.Context(command.get_command(context, name), context, name))
         if not command.invoke_without_command:
             return
     usage = " ".join([context.command_path, *command.collect_usage_pieces(context)[1:]])

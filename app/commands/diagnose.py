@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import click
 
 from me.errors import Problem
-from me.kernel.actions import Ran
 from me.text import visible
 
 if TYPE_CHECKING:
+    from me.kernel.actions import Ran
     from me.scaffold.diagnosis.rules import Diagnosis
 
 SHAPE = '{"command": "…", "exit_code": 1, "output": "…"}'
@@ -37,6 +37,7 @@ def diagnose(command: str, exit_code: int, running: bool, as_json: bool) -> None
 
     A JSON line may also have "pipestatus", a list. Its "exit_code" is null for a command that has not ended.
     """
+    from me.kernel.actions import Ran
     from me.scaffold.diagnosis import classify
 
     if as_json and command:
@@ -73,6 +74,8 @@ def _answer_lines() -> None:
 
 
 def _failure_in(line: str) -> tuple[Ran, str]:
+    from me.kernel.actions import Ran
+
     try:
         given = json.loads(line)
     except (ValueError, RecursionError) as error:

@@ -21,7 +21,8 @@ def geometry(last: int | None, layers: bool, as_json: bool, agent: str | None) -
     """Plot an agent's turns: registers, entropy, drift from the goal, recurrence, phases and who leads."""
     import asyncio
 
-    from me.app.console.memory_access import Access, aside
+    from me.app.console.memory_access import Access
+    from me.app.flags import aside
     from me.store.home import Home
     from me.toolkits.geometry import picture
     from me.toolkits.geometry.client import Analysis, analyse

@@ -65,7 +65,7 @@ def _run(options: Options, question: str) -> "Report":
     import asyncio
     import signal
 
-    from me.app.console.memory_access import aside
+    from me.app.flags import aside
     from me.assembly import Agent
     from me.kernel.events import Event, Notice
     from me.store.agent import AgentBusy

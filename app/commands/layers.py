@@ -4,8 +4,7 @@ import json
 
 import click
 
-from me.app.flags import agent_flag, agent_here, reports_problems, workspace
-from me.errors import Problem
+from me.app.flags import agent_flag, agent_folder, find_agent, reports_problems, workspace
 
 
 @click.command()
@@ -23,14 +22,9 @@ def layers(switch: str | None, names: tuple[str, ...], as_json: bool, agent: str
     if switch and (not named or named - set(LAYERS)):
         unknown = "".join(f"There is no layer {name!r}. " for name in sorted(named - set(LAYERS)))
         raise click.UsageError(f"{unknown}Name one of: {', '.join(LAYERS)}.")
-    home = Home()
-    try:
-        directory = (agent and home.find(workspace(), agent)) or agent_here(agent)[1]
-    except Problem:
-        if agent:
-            raise
-        directory = home.find_or_create(workspace())
-    switches = Layers(directory.path)
+    if switch and not find_agent(agent):
+        Home().find_or_create(workspace())
+    switches = Layers(agent_folder(agent))
     for layer in LAYERS:
         if layer in named:
             switches.switch(layer, on=switch == "on")

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from me.app.commands.memory import access_to, json_flag, limit_flag
-from me.app.flags import agent_flag, reports_problems
+from me.app.commands.memory import access_to, limit_flag
+from me.app.flags import agent_flag, agent_folder, aside, json_flag, reports_problems
 from me.errors import Problem
 from me.text import counted, visible
 
@@ -28,7 +28,6 @@ def add(paths: tuple[Path, ...], collection: str | None, agent: str | None) -> N
 
     The status is 1 if a file could not be read. The others are added all the same.
     """
-    from me.app.console.memory_access import aside
     from me.memory.library import books
 
     def documents(path: Path) -> Iterator[tuple[Path, str]]:
@@ -102,9 +101,10 @@ def search(query: tuple[str, ...], collection: str, limit: int, as_json: bool, a
 @reports_problems
 def list_(as_json: bool, agent: str | None) -> None:
     """List the books."""
+    from me.memory.layout import Layout
     from me.memory.library.books import spell
 
-    found = access_to(agent).layout.catalogue.checked().books
+    found = Layout(agent_folder(agent)).catalogue.checked().books
     text = "\n".join(map(spell, found)) or "The library is empty. `me library add FOLDER` fills it."
     click.echo(json.dumps([book.model_dump() for book in found]) if as_json else visible(text))
 

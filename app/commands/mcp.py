@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from me.app.commands.memory import json_flag
-from me.app.flags import agent_flag, reports_problems, workspace
+from me.app.console.rows import print_rows
+from me.app.flags import agent_flag, json_flag, reports_problems, workspace
 from me.errors import Problem
 from me.text import counted, visible
 
@@ -106,7 +106,7 @@ def list_(check: bool, as_json: bool, agent: str | None) -> None:
     """List your servers, the agent's and those of the project's .mcp.json."""
     import asyncio
 
-    from me.app.console.extension_access import open_servers, print_rows
+    from me.app.console.extension_access import open_servers
 
     async def look() -> "Servers":
         servers = await open_servers(agent)

@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
-from me.app.flags import agent_flag, reports_problems
+from me.app.flags import agent_flag, agent_folder, json_flag, reports_problems
 from me.text import one_line, visible
 
 if TYPE_CHECKING:
     from me.app.console.memory_access import Access
     from me.memory.schemas import Hit
 
-json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 limit_flag = click.option("--limit", type=click.IntRange(1, 1000), default=10, show_default=True, metavar="N")
 
 
@@ -113,9 +112,10 @@ def stats(as_json: bool, agent: str | None) -> None:
 @reports_problems
 def runs(limit: int, as_json: bool, agent: str | None) -> None:
     """List the latest requests, with how they ended."""
+    from me.memory.layout import Layout
     from me.store.files import read_lines
 
-    latest = list(read_lines(access_to(agent).layout.runs))[-limit:]
+    latest = list(read_lines(Layout(agent_folder(agent)).runs))[-limit:]
     rows = [
         f"{run.get('timestamp')}  {run.get('ending')!s:11}  {one_line(str(run.get('request')))}\n"
         f"    {one_line(str(run.get('answer')), 110)}"

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from me.app.commands.memory import json_flag
-from me.app.flags import agent_flag, reports_problems
+from me.app.flags import agent_flag, json_flag, reports_problems
 from me.errors import Problem
 from me.text import visible
 

@@ -4,7 +4,7 @@ import json
 
 import click
 
-from me.app.flags import agent_flag, agent_here, reports_problems, workspace
+from me.app.flags import agent_flag, agent_here, find_agent, reports_problems
 from me.text import visible
 
 
@@ -16,9 +16,8 @@ def status(as_json: bool, agent: str | None) -> None:
     """Show an agent's latest report: status, activity, location, unit, time and environment."""
     from me.scaffold.layers import Layers
     from me.scaffold.salute import UNDER_WAY, salute_file, spell
-    from me.store.home import Home
 
-    directory = (agent and Home().find(workspace(), agent)) or agent_here(agent)[1]
+    directory = (find_agent(agent) or agent_here(agent)).agent
     file, pid, reports = salute_file(directory.path), directory.owner(), Layers(directory.path).on("organization")
     salute = file.checked() if file.path.exists() else None
     state = "not running" if pid is None else "running"

@@ -1,9 +1,9 @@
-"""`me tools` and `me skills`"""
+"""`me tools`"""
 
 import click
 
-from me.app.commands.memory import json_flag
-from me.app.flags import agent_flag, reports_problems, workspace
+from me.app.console.rows import print_rows
+from me.app.flags import agent_flag, agent_folder, aside, json_flag, reports_problems, workspace
 
 
 @click.command()
@@ -16,8 +16,7 @@ def tools(as_json: bool, agent: str | None) -> None:
     import tempfile
     from pathlib import Path
 
-    from me.app.console.extension_access import agent_folder, open_servers, print_rows
-    from me.app.console.memory_access import aside
+    from me.app.console.extension_access import open_servers
     from me.assembly import Agent
     from me.options import Options
     from me.society.mcp.calls import tool_name
@@ -54,25 +53,4 @@ def tools(as_json: bool, agent: str | None) -> None:
     folder = agent_folder(agent)
     with tempfile.TemporaryDirectory() as scratch:
         asyncio.run(collect(Path(scratch)))
-    print_rows(rows, ("name", "source", "description"), as_json=as_json)
-
-
-@click.command()
-@json_flag
-@agent_flag
-@reports_problems
-def skills(as_json: bool, agent: str | None) -> None:
-    """List the skills that the agent has here: its own, the project's, yours and those shipped."""
-    from me.app.console.extension_access import agent_folder, print_rows
-    from me.app.console.memory_access import aside
-    from me.society.skills.shelf import Shelf
-    from me.store.home import Home
-
-    found, faults = Shelf(Home().path, [agent_folder(agent)], workspace()).scan()
-    for fault in faults:
-        aside(fault)
-    rows = [
-        {"name": it.name, "source": it.source, "description": it.description, "path": str(it.path)}
-        for it in found.values()
-    ]
     print_rows(rows, ("name", "source", "description"), as_json=as_json)

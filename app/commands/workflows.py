@@ -2,12 +2,10 @@
 
 import json
 import sys
-from contextlib import suppress
 
 import click
 
-from me.app.flags import agent_flag, agent_here, reports_problems
-from me.errors import Problem
+from me.app.flags import agent_flag, agent_folder, reports_problems
 from me.text import visible
 
 
@@ -22,10 +20,7 @@ def workflows(name: str | None, as_json: bool, agent: str | None) -> None:
     from me.scaffold.workflows.checks import spell
     from me.store.home import Home
 
-    folders = [Home().path]
-    with suppress(*() if agent else (Problem,)):
-        folders.append(agent_here(agent)[1].path)
-    handbook = Handbook(*folders)
+    handbook = Handbook(Home().path, agent_folder(agent))
     handbook.refresh()
     found = handbook.with_nested(name.lower()) if name else handbook.workflows.valid
     paths = {it: str(handbook.workflows.entries[it].path) for it in found}

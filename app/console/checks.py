@@ -12,7 +12,7 @@ from typing import Literal
 import httpx2
 
 from me.app.console.memory_access import Access
-from me.app.flags import workspace
+from me.app.flags import find_agent, workspace
 from me.boundary.sandbox import choose_sandbox
 from me.cortex.endpoint import ANTHROPIC_URL, Endpoint, choose_endpoint
 from me.cortex.local.setup import describe_device, runtime_installed
@@ -51,9 +51,8 @@ def run_checks(agent: str | None) -> Iterator[Finding]:
 class Doctor:
     def __init__(self, agent: str | None) -> None:
         self._home, self._name = Home(), agent
-        self._agent = self._home.find(workspace(), agent)
-        if agent and not self._agent:
-            raise Problem(f"There is no agent named {agent}. `me agents` lists them.")
+        found = find_agent(agent)
+        self._agent = found.agent if found else None
 
     def settings(self) -> Finding:
         home = self._home

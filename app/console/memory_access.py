@@ -5,17 +5,14 @@ import os
 import sys
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from typing import TypeVar
 
 import click
 
-from me.app.flags import agent_here, workspace
-from me.errors import Problem
+from me.app.flags import agent_folder, aside, find_agent, workspace
 from me.memory.client import Index
 from me.memory.layout import Layout
 from me.store.home import Home
-from me.text import visible
 
 T = TypeVar("T")
 SEARCH_WAITS_SECONDS = 30.0
@@ -26,15 +23,14 @@ class Access:
 
     def __init__(self, name: str | None, *, create: bool = False) -> None:
         home, self.workspace = Home(), workspace()
-        agent = home.find_or_create(self.workspace, name) if create else home.find(self.workspace, name)
-        if not agent and name:
-            raise Problem(f"There is no agent named {name}. `me agents` lists them.")
-        if not agent:
-            with suppress(Problem):
-                _, agent, self.workspace = agent_here(None)
+        if create:
+            home.find_or_create(self.workspace, name)
+        found = find_agent(name)
+        if found and not name:
+            self.workspace = found.workspace
         self._mentioned = False
-        self.exists = agent is not None
-        path = agent.path if agent else home.path / "agents" / home.free_name(self.workspace)
+        self.exists = found is not None
+        path = found.agent.path if found else agent_folder(name)
         self.layout, self.index = Layout(path), Index(home.path, path)
 
     def run(self, work: Awaitable[T]) -> T:
@@ -77,7 +73,3 @@ class Access:
         if caveat and not self._mentioned:
             self._mentioned = True
             aside(caveat)
-
-
-def aside(text: str) -> None:
-    click.echo(visible(text), err=True)

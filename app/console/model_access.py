@@ -5,8 +5,8 @@ import os
 from collections.abc import Awaitable
 from typing import TypeVar
 
-from me.app.console.memory_access import aside
 from me.app.console.order_access import open_book
+from me.app.flags import aside
 from me.boundary.secrets import Masker
 from me.cortex.endpoint import choose_endpoint
 from me.cortex.link import Link

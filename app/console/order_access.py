@@ -3,9 +3,8 @@
 import time
 from collections.abc import Callable
 from contextlib import closing
-from pathlib import Path
 
-from me.app.flags import agent_here, workspace
+from me.app.flags import agent_here, find_agent, workspace
 from me.errors import Problem
 from me.options import Options
 from me.society.orders.book import Book
@@ -16,15 +15,9 @@ FOLLOW_SECONDS = 5
 
 
 def open_book(name: str | None, *, create: bool = False) -> Book:
-    try:
-        return Book(*agent_here(name))
-    except Problem:
-        home, here = Home(), workspace()
-        if name and (agent := home.find(here, name)):
-            return Book(home, agent, Path(agent.identity.value.workspace))
-        if not create:
-            raise
-        return Book(home, home.find_or_create(here, name), here)
+    if create and (name or not find_agent(None)):
+        Home().find_or_create(workspace(), name)
+    return Book(*(find_agent(name) or agent_here(name)))
 
 
 def cautions(book: Book, order: Order) -> list[str]:
