@@ -14,6 +14,7 @@ from pathlib import Path
 
 from benchmarks.figures import HEADING, Figure, hardware
 from me.body import drift
+from me.body.authenticity import EVERYWHERE
 from me.kernel.events import Event, Heard, Replied, ToolFinished, ToolStarted, to_json
 from me.memory.client import Index
 from me.store.steps import Steps
@@ -39,6 +40,24 @@ GOALS = {
     "Tidy up": ("calendar.py", "locale.py"),
 }
 ELSEWHERE = ("statistics.py", "mailbox.py", "pickletools.py")
+# The thresholds in me/body/drift.py were chosen without these.
+UNSEEN_GOALS = {
+    "Zip archives over 4 GB are written corrupt": ("zipfile.py", "_compression.py"),
+    "Time zone offsets are wrong when parsing ISO dates": ("datetime.py", "_strptime.py"),
+    "Cookies with an expiry date are dropped": ("http/cookiejar.py", "urllib/request.py"),
+    "A child process hangs when its output pipe fills": ("subprocess.py", "selectors.py"),
+    "Frozen dataclasses should allow default factories": ("dataclasses.py", "inspect.py"),
+    "The XML parser loses namespace prefixes": ("xml/etree/ElementTree.py", "xml/etree/ElementPath.py"),
+    "FTP uploads stall in passive mode": ("ftplib.py", "socket.py"),
+    "Enum flags print the wrong member names": ("enum.py", "types.py"),
+    "Make the mock record its keyword arguments": ("unittest/mock.py", "inspect.py"),
+    "Temporary directories are not removed on error": ("tempfile.py", "shutil.py"),
+    "The profiler's report sorts by the wrong column": ("pstats.py", "profile.py"),
+    "Quoted URL paths are decoded twice": ("urllib/parse.py", "ipaddress.py"),
+    "Tracebacks should show chained exceptions first": ("traceback.py", "linecache.py"),
+    "Clean this up": ("gettext.py", "locale.py"),
+}
+UNSEEN_ELSEWHERE = ("fractions.py", "imaplib.py", "turtle.py")
 # Model-labelled, and none is among the registers' examples.
 LABELLED = {
     "exploring": ["$ ls lib tests", "read app/models.rb class User < Record", "$ rg -n timeout src", "$ tree -L 2"],
@@ -65,23 +84,20 @@ def reads(file: str, count: int, seed: int = 0) -> list[str]:
 
 
 async def alarms(home: Path) -> AsyncIterator[Figure]:
-    runs: dict[str, list[tuple[bool, bool]]] = {
-        "with the goal's module": [],
-        "with one that it leans on": [],
-        "elsewhere": [],
-    }
-    with closing(Index(home, home / "agent")) as index:
-        for goal, (own, leaned_on) in GOALS.items():
-            opening = reads(own, drift.OPENING)
-            for kind, files in zip(runs, ([own], [leaned_on] * 2, ELSEWHERE), strict=True):
-                for seed, file in enumerate(files, 1):
-                    latest = reads(file, drift.WINDOW, seed)
-                    asks = sum(bool(stems(goal) & stems(it)) for it in latest) <= drift.FEW
-                    runs[kind].append((asks, await drift.has_drifted(index.similarities, [goal], opening, latest)))
-    for kind, found in runs.items():
-        asked, by_meaning = (sum(it) for it in zip(*found, strict=True))
-        note = f"of {len(found)}; the embedder is asked in {asked}; by meaning alone it would be {by_meaning}"
-        yield Figure(f"Drift alarms in runs that go on {kind}", sum(map(all, found)), "runs", note=note)
+    for title, goals, elsewhere in (("tuned on", GOALS, ELSEWHERE), ("unseen", UNSEEN_GOALS, UNSEEN_ELSEWHERE)):
+        runs: dict[str, list[bool]] = {"with the goal's module": [], "with one that it leans on": [], "elsewhere": []}
+        with closing(Index(home, home / "agent")) as index:
+            for goal, (own, leaned_on) in goals.items():
+                opening, words = reads(own, drift.OPENING), stems(goal) - EVERYWHERE
+                for kind, files in zip(runs, ([own], [leaned_on] * 2, elsewhere), strict=True):
+                    for seed, file in enumerate(files, 1):
+                        latest = reads(file, drift.WINDOW, seed)
+                        asks = sum(bool(words & stems(it)) for it in latest) <= drift.FEW
+                        runs[kind].append(asks and await drift.has_drifted(index.similarities, [goal], opening, latest))
+        for kind, found in runs.items():
+            yield Figure(
+                f"Drift alarms in runs that go on {kind}, {title}", sum(found), "runs", note=f"of {len(found)}"
+            )
 
 
 def record(agent: Path, steps: list[list[Event]]) -> Path:
