@@ -12,15 +12,13 @@ from me.unconscious.prompting import VARIABLE
 
 FLOOR = 0.1
 # For MiniLM's cosines. `python -m benchmarks.routing` shows how well they separate daemons.
-SURELY_RELATED = 0.17
-A_THIRD_AT = 0.025
+SURELY_RELATED = 0.18
+A_THIRD_AT = 0.03
 """This much further away than the closest daemon, one has about a third of its relevance."""
 OUTPUTS_COUNT_FOR = 0.4
 """All daemons write about the same work, so their outputs say less about their domain than their definitions do."""
 PHRASE_ENDS = re.compile(r"[,:;.?!\n]| and ")
 MOST_PHRASES = 40
-NEAREST_PHRASES = 3
-"""So many are averaged, since one alone may be close by chance."""
 
 
 @dataclass(frozen=True)
@@ -41,8 +39,7 @@ async def relevance(index: Index, text: str, profiles: Mapping[str, Profile]) ->
     texts = list({part for it in profiles.values() for part in (*it.phrases, it.outputs) if part})
     cosines = dict(zip(texts, await index.similarities(text, texts), strict=True))
     defined = {
-        name: statistics.fmean(sorted(cosines[phrase] for phrase in it.phrases)[-NEAREST_PHRASES:])
-        for name, it in profiles.items()
+        name: statistics.fmean(sorted(cosines[phrase] for phrase in it.phrases)[-2:]) for name, it in profiles.items()
     }
     # Against the closest, since a specific sentence is nearer to every text of its field than a vague one is.
     top = max([SURELY_RELATED, *defined.values()])
