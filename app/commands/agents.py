@@ -1,11 +1,15 @@
 """`me agents`"""
 
 import json
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from me.app.flags import reports_problems
 from me.text import visible
+
+if TYPE_CHECKING:
+    from me.store.register import AgentFolder
 
 
 @click.command()
@@ -13,22 +17,9 @@ from me.text import visible
 @reports_problems
 def agents(as_json: bool) -> None:
     """List the agents and their children, with their workspaces and who is running them."""
-    from me.store.home import Home
+    from me.store.register import Register
 
-    rows = [
-        {
-            "name": path,
-            "id": agent.identity.value.agent_id,
-            "parent_id": agent.identity.value.parent_id,
-            "generation": agent.identity.value.generation,
-            "steps": agent.steps.last(),
-            "pid": agent.owner(),
-            "workspace": agent.identity.value.workspace,
-            "path": str(agent.path),
-            "problem": agent.identity.problem,
-        }
-        for path, agent in Home().lineages()
-    ]
+    rows = [_row(name, agent) for name, agent in Register().lineages()]
     if as_json:
         click.echo(json.dumps(rows))
     elif not rows:
@@ -40,6 +31,29 @@ def agents(as_json: bool) -> None:
         for name, row in zip(names, rows, strict=True):
             state = f"pid {row['pid']}" if row["pid"] else "idle"
             click.echo(visible(f"{name:{width}}  {row['steps']:>6}  {state:12}  {row['problem'] or row['workspace']}"))
+
+
+def _row(name: str, agent: "AgentFolder") -> dict[str, Any]:
+    identity, problem = agent.papers(), agent.too_new()
+    match identity:
+        case {"agent_id": str(), "parent_id": str() | None, "generation": int(), "workspace": str()}:
+            pass
+        case _:  # the slow way, which names the fault
+            from me.store.agent import AgentDirectory
+
+            document = AgentDirectory(agent.path).identity
+            identity, problem = document.value.model_dump(), problem or document.problem
+    return {
+        "name": name,
+        "id": identity["agent_id"],
+        "parent_id": identity["parent_id"],
+        "generation": identity["generation"],
+        "steps": agent.steps.last(),
+        "pid": agent.owner(),
+        "workspace": identity["workspace"],
+        "path": str(agent.path),
+        "problem": problem,
+    }
 
 
 def _in_tree(path: str) -> str:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from me.app.flags import agent_flag, agent_here, reports_problems
+from me.app.flags import agent_flag, agent_here, reports_problems, workspace
 from me.errors import Problem
 from me.text import visible
 
@@ -26,9 +26,9 @@ def _past_of(name: str | None) -> "Iterator[tuple[Home, Past]]":
     from me.boundary.checkpoints import open_checkpoints
     from me.history.past import Past
 
-    home, agent, workspace = agent_here(name)
-    with closing(open_checkpoints(home, workspace, watch=False)) as checkpoints:
-        yield home, Past(agent, workspace, checkpoints)
+    home, agent, folder = agent_here(name)
+    with closing(open_checkpoints(home, folder, watch=False)) as checkpoints:
+        yield home, Past(agent, folder, checkpoints)
 
 
 @click.command()
@@ -43,11 +43,12 @@ def steps(step: int | None, other: int | None, sent: bool, last: int | None, as_
     """List the steps, show STEP whole, or compare it with OTHER."""
     if sent and not step:
         raise click.UsageError("--sent needs a STEP.")
+    if not step:
+        _list(agent, last, as_json)
+        return
     with _past_of(agent) as (_, past):
         chosen = sorted({past.require(it) for it in (step, other) if it})
-        if not chosen:
-            _list(past, last, as_json)
-        elif as_json:
+        if as_json:
             click.echo(json.dumps(_as_data(past, chosen, sent)))
         else:
             from me.app.console.printing import print_passages
@@ -58,15 +59,19 @@ def steps(step: int | None, other: int | None, sent: bool, last: int | None, as_
                 print_passages([Passage(title, "muted"), *view(past, name, *chosen)])
 
 
-def _list(past: "Past", last: int | None, as_json: bool) -> None:
-    summaries = [past.summary(it) for it in past.steps.numbers()[-(last or 0) :]]
+def _list(name: str | None, last: int | None, as_json: bool) -> None:
+    from me.history.summaries import summaries_of
+    from me.store.register import Register
+
+    agent, _ = Register().nearest(workspace(), name)
+    summaries = summaries_of(agent.steps, agent.steps.numbers()[-(last or 0) :])
     if as_json:
-        click.echo(json.dumps([vars(it) for it in summaries]))
+        click.echo(json.dumps([it._asdict() for it in summaries]))
         return
     lines = []
     for it in summaries:
         lines += [f"{'':16}› {it.request}"] * bool(it.request) + [f"{it.step:>5}  {it.clock} {it.sign} {it.gist}"]
-    click.echo(visible("\n".join(lines)) or f"{past.agent.name} has taken no step yet.")
+    click.echo(visible("\n".join(lines)) or f"{agent.name} has taken no step yet.")
 
 
 def _as_data(past: "Past", chosen: list[int], only_sent: bool) -> dict[str, Any]:
@@ -82,7 +87,7 @@ def _as_data(past: "Past", chosen: list[int], only_sent: bool) -> dict[str, Any]
     def whole(step: int) -> dict[str, Any]:
         if only_sent:
             return past.sent(step)
-        return vars(past.summary(step)) | {
+        return past.summary(step)._asdict() | {
             "events": past.events(step),
             "sent": or_none(partial(past.sent, step)),
             "screens": [vars(it) | {"lines": it.lines} for it in past.screens(step)],

@@ -14,6 +14,7 @@ from me.cortex.conversation import conversation_files
 from me.errors import Problem, describe
 from me.history.past import MOMENT
 from me.history.screens import Camera, Negative, Picture
+from me.history.summaries import CACHED_EVERY, cache_summaries
 from me.kernel.actions import Action, Call, ReadsFile, Result
 from me.kernel.events import Emit, Event, Notice, PanesChanged, StepEnded
 from me.kernel.faculty import Faculty, Progress
@@ -157,3 +158,5 @@ class Chronicle(Faculty):
                 self._pictures[name] = negative, self._camera.develop(negative)
             files[f"screens/{name}.json"] = encode_json(vars(self._pictures[name][1])).decode()
         self._agent.steps.save(ended.step, files | {MOMENT: encode_json(ended.moment).decode()})
+        if ended.step % CACHED_EVERY == 0:
+            cache_summaries(self._agent.steps, before=ended.step)

@@ -16,7 +16,8 @@ from me.kernel.events import Notice, to_json
 from me.options import Options
 from me.store.agent import AgentDirectory
 from me.store.files import DRAFT_PREFIX, folder_lock, private_folder
-from me.store.home import AGENT_NAME, Home
+from me.store.home import Home
+from me.store.register import require_agent_name
 from me.store.schemas import Permissions
 
 
@@ -48,8 +49,7 @@ def fork(home: Home, past: Past, step: int, name: str, folder: Path | None, laun
     original, agents = past.agent, home.path / "agents"
     if original.identity.checked().parent_id:
         raise Problem(f"{original.name} is a child, and its limits are its parent's. Fork the parent.")
-    if not AGENT_NAME.fullmatch(name):
-        raise Problem(f"{name!r} cannot name an agent. Use up to 64 letters, digits, dots and dashes.")
+    require_agent_name(name)
     if (ended := past.ended(past.require(step))) is None:
         raise Problem(f"Step {step} has not ended. Choose the step before it.")
     workspace = folder or past.workspace

@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 from me.errors import Problem
 from me.history.requests import Pointer, Requests
+from me.history.summaries import Summary, summarise
 from me.kernel.actions import Call
 from me.kernel.recorder import fits, sound_events, sound_state
 from me.store.agent import AgentDirectory
-from me.text import one_line
 
 if TYPE_CHECKING:
     from me.boundary.checkpoints import Checkpoints, FileDiff
     from me.history.screens import Picture
 
+__all__ = ["MOMENT", "Past", "Summary", "call_in"]
 MOMENT = "moment.json"
 
 
@@ -30,26 +31,6 @@ class Moment:
     mark: int | None = None
     sent: Pointer | None = None
     pane: str | None = None
-
-
-@dataclass(frozen=True)
-class Summary:
-    step: int
-    ended_at: str | None
-    """None for a step that is under way, or that a crash cut short."""
-    request: str
-    """What the operator said before it."""
-    gist: str
-    failed: bool
-    changed_files: bool
-
-    @property
-    def clock(self) -> str:
-        return f"{datetime.fromisoformat(self.ended_at).astimezone():%H:%M:%S}" if self.ended_at else "--:--:--"
-
-    @property
-    def sign(self) -> str:
-        return "✗" if self.failed else "±" if self.changed_files else " "
 
 
 def call_in(event: dict[str, Any]) -> Call:
@@ -88,20 +69,7 @@ class Past:
         return datetime.fromisoformat(when).timestamp() if when else None
 
     def summary(self, step: int) -> Summary:
-        kinds: dict[str, list[dict[str, Any]]] = {}
-        for event in sound_events(self.steps, step):
-            kinds.setdefault(event.get("type", ""), []).append(event)
-        results, endings = kinds.get("tool_finished", []), kinds.get("run_ended", [])
-        gists = [call_in(it).gist for it in kinds.get("tool_started", [])]
-        words = (it.get("text") for it in kinds.get("replied", []) + endings)
-        return Summary(
-            step,
-            self.steps.ended_at(step),
-            one_line(" ".join(it.get("text", "") for it in kinds.get("heard", [])), 200),
-            one_line("; ".join(gists) or next(filter(None, words), ""), 200),
-            any(it.get("failed") for it in results) or any(it.get("ending") == "failed" for it in endings),
-            any(it.get("changed_files") for it in results),
-        )
+        return summarise(self.steps, step)
 
     def request_of(self, step: int) -> str:
         """The operator's latest words before it."""

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -37,6 +37,7 @@ from me.kernel.events import (
     to_json,
 )
 from me.kernel.events.scaffold import Audited
+from me.kernel.faculty import Faculty, Progress
 from me.store.files import encode_json
 from me.store.steps import Steps
 from me.text import clip
@@ -52,10 +53,13 @@ STATE_KEYS: dict[type[Event], str] = {
     Metered: "usage",
 }
 DELAY = 0.05
+"""Seconds for which the events of a step that goes on are gathered."""
 LONGEST_PERCEPT = 1_000
 
 
-class Recorder:
+class Recorder(Faculty):
+    """A step begins only when the last is on disk, so that a kill loses none that has finished."""
+
     def __init__(self, steps: Steps, emit: Emit) -> None:
         self._steps = steps
         self._emit = emit
@@ -64,18 +68,18 @@ class Recorder:
         self._produced: list[str] = []
         self._writer = ThreadPoolExecutor(1, "step-recorder")
         self._warned = False
-        self._pending: list[Callable[[], None]] = []
+        self._unwritten: list[Event] = []
+        self._written: Future[None] | None = None
         self._state: dict[type[Event], Event] = {}
         self._readings: tuple[Reading, ...] = ()
 
     def record(self, event: Event) -> None:
-        step = self._step
         match event:
             case StepStarted():
+                self._flush()
                 self._step, self._received, self._produced = event.step, [], []
             case Heard(words):
                 self._received.append(words)
-                self._write(lambda: self._steps.add_prompt(words))
             case Perceived(text):
                 self._received.append(text)
             case Replied(text) | ToolFinished(text=text) if text:
@@ -88,13 +92,27 @@ class Recorder:
                 self._state[type(event)] = event
             case StepEnded(perception=perception):
                 texts = "\n\n".join(self._received), "\n\n".join(self._produced)
-                self._write(partial(self._finish, step, *texts, perception, list(self._state.values()), self._readings))
-        if step and isinstance(event, RECORDED):
-            self._write(lambda: self._steps.add_event(step, to_json(event)))
+                self._flush(
+                    partial(self._finish, self._step, *texts, perception, [*self._state.values()], self._readings)
+                )
+        if self._step and isinstance(event, RECORDED):
+            if not self._unwritten:
+                asyncio.get_running_loop().call_later(DELAY, self._flush)
+            self._unwritten.append(event)
+
+    async def before_step(self, progress: Progress) -> None:
+        await self._saved()
+
+    async def after_run(self) -> None:
+        await self._saved()
 
     async def close(self) -> None:
-        self._hand_over()
+        self._flush()
         await asyncio.to_thread(self._writer.shutdown)
+
+    async def _saved(self) -> None:
+        if self._written and not self._written.done():
+            await asyncio.shield(asyncio.wrap_future(self._written))
 
     def _finish(
         self,
@@ -112,29 +130,25 @@ class Recorder:
         self._steps.save_readings(step, {it.sensor: it.text for it in readings})
         self._steps.finish(step, received, produced, state)
 
-    def _write(self, write: Callable[[], None]) -> None:
-        """A moment later, so that the writer does not compete with the request that follows a step."""
-        if not self._pending:
-            asyncio.get_running_loop().call_later(DELAY, self._hand_over)
-        self._pending.append(write)
+    def _flush(self, finish: Callable[[], None] | None = None) -> None:
+        loop, step, (events, self._unwritten) = asyncio.get_running_loop(), self._step, (self._unwritten, [])
 
-    def _hand_over(self) -> None:
-        loop, (writes, self._pending) = asyncio.get_running_loop(), (self._pending, [])
+        def write() -> None:
+            try:
+                if events:
+                    self._steps.add_event(step, *map(to_json, events))
+                for words in (it.text for it in events if isinstance(it, Heard)):
+                    self._steps.add_prompt(words)
+                if finish:
+                    finish()
+            except OSError as error:
+                if not self._warned:
+                    self._warned = True
+                    loop.call_soon_threadsafe(self._emit, Notice("store", f"Steps are not saved: {error}", "warning"))
 
-        def attempt() -> None:
-            for write in writes:
-                try:
-                    write()
-                except OSError as error:
-                    if not self._warned:
-                        self._warned = True
-                        loop.call_soon_threadsafe(
-                            self._emit, Notice("store", f"Steps are not saved: {error}", "warning")
-                        )
-
-        if writes:
+        if events or finish:
             with suppress(RuntimeError):  # closed
-                self._writer.submit(attempt)
+                self._written = self._writer.submit(write)
 
 
 @dataclass

@@ -14,19 +14,18 @@ from me.store.body_schemas import Character, Embodiment, Focus, Mouth, Sensors, 
 from me.store.document import Document, serialise
 from me.store.files import DRAFT_PREFIX, folder_lock, private_folder, write_atomically
 from me.store.merging import MergingDocument
-from me.store.schemas import FORMAT_VERSION, Config, Identity, Inbox
+from me.store.register import AgentFolder, agents_in
+from me.store.schemas import Config, Identity, Inbox
 from me.store.standby import Standby
-from me.store.steps import Steps
 
 
 class AgentBusy(Problem):
     """Another process owns the agent."""
 
 
-class AgentDirectory:
+class AgentDirectory(AgentFolder):
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self.name = path.name
+        super().__init__(path)
         self.identity = Document(path / "identity.json", Identity)
         self.config = Document(path / "config.json", Config, keeps_copy=True)
         self.working_set = MergingDocument(path / "working_set.json", WorkingSet)
@@ -38,7 +37,6 @@ class AgentDirectory:
         self.route = path / "route.jsonl"
         self.decisions = path / "decisions.jsonl"
         self.inbox = Document(path / "inbox.json", Inbox)
-        self.steps = Steps(path)
         self.conversations = path / "conversations"
         self._lock: int | None = None
 
@@ -55,7 +53,7 @@ class AgentDirectory:
         return AgentDirectory(self.path / "children" / name)
 
     def children(self) -> list["AgentDirectory"]:
-        return [self.child(path.parent.name) for path in sorted(self.path.glob("children/[!.]*/identity.json"))]
+        return [AgentDirectory(it.path) for it in agents_in(self.path / "children")]
 
     def beget(self, name: str, workspace: Path, mouth: Mouth, *, reads_only: bool) -> None:
         """Raises FileExistsError if the name is taken."""
@@ -95,11 +93,8 @@ class AgentDirectory:
 
     def own(self) -> None:
         """Become the one process that runs this agent, until `release` or the process's end. A boot steps aside."""
-        if (version := self.identity.checked().format_version) > FORMAT_VERSION:
-            raise Problem(
-                f"Agent {self.name} has format version {version}, and this me-tui reads up to {FORMAT_VERSION}. "
-                "Upgrade me-tui, or pick another agent with --agent."
-            )
+        self.require_known_format()
+        self.identity.checked()
         lock = os.open(self.path / ".lock", os.O_RDWR | os.O_CREAT, 0o600)
 
         def take() -> bool:
@@ -121,15 +116,3 @@ class AgentDirectory:
         if self._lock is not None:
             os.close(self._lock)
             self._lock = None
-
-    def owner(self) -> int | None:
-        """The id of the process that runs this agent."""
-        try:
-            with (self.path / ".lock").open() as lock:
-                try:
-                    fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    return int(lock.read() or 0)
-        except FileNotFoundError:
-            pass
-        return None

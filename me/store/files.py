@@ -3,9 +3,8 @@
 import fcntl
 import json
 import os
-import secrets
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -25,7 +24,7 @@ def private_folder(path: Path) -> Path:
 @contextmanager
 def drafted(path: Path, data: bytes, mode: int = 0o600) -> Iterator[Path]:
     """A file beside `path` that holds the data, safely on disk."""
-    draft = path.with_name(f".me-{secrets.token_hex(6)}.tmp")
+    draft = path.with_name(f".me-{os.urandom(6).hex()}.tmp")
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
             file.write(data)
@@ -56,11 +55,24 @@ def encode_json(value: object) -> bytes:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
 
+def read_object(path: Path) -> dict[str, Any]:
+    """Empty if the file is missing or damaged."""
+    try:
+        value = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
 def append_line(path: Path, value: object, *, durable: bool = False) -> None:
-    """Add one JSON line. A line that a crash cut short is closed first, so that it spoils no other."""
+    append_lines(path, [value], durable=durable)
+
+
+def append_lines(path: Path, values: Iterable[object], *, durable: bool = False) -> None:
+    """Add JSON lines. A line that a crash cut short is closed first, so that it spoils no other."""
     with open(os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600), "ab") as file:
         torn = file.tell() > 0 and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n"
-        file.write(b"\n" * torn + encode_json(value) + b"\n")
+        file.write(b"\n" * torn + b"".join(encode_json(value) + b"\n" for value in values))
         if durable:
             file.flush()
             os.fsync(file.fileno())
@@ -81,6 +93,6 @@ def read_lines(path: Path, from_end: int | None = None) -> Iterator[dict[str, An
                 yield value
 
 
-def last_lines(path: Path, count: int) -> list[dict[str, Any]]:
+def last_lines(path: Path, count: int, longest: int = 4096) -> list[dict[str, Any]]:
     """The last whole lines of a JSON Lines file, however long it is."""
-    return list(deque(read_lines(path, from_end=count * 4096), count))
+    return list(deque(read_lines(path, from_end=count * longest), count))

@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from me.store.document import Schema
+from me.store.register import FORMAT_VERSION
 
-FORMAT_VERSION = 1
 MOST_FINDINGS = 100
 
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)

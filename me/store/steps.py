@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from me.store.files import append_line, private_folder, read_lines
+from me.store.files import append_line, append_lines, private_folder, read_lines, read_object
 
 ENDED_AT = re.compile(rb'"ended_at": ?"([\d:.T+-]+)"')
 
@@ -16,6 +16,7 @@ ENDED_AT = re.compile(rb'"ended_at": ?"([\d:.T+-]+)"')
 class Steps:
     def __init__(self, agent: Path) -> None:
         self._agent, self._folder = agent, agent / "steps"
+        self.summaries = self._folder / ".summaries.jsonl"
         self._saved: dict[str, tuple[str, Path]] = {}
 
     def folder(self, step: int) -> Path:
@@ -32,8 +33,8 @@ class Steps:
         """The highest step begun, or 0."""
         return max(self.numbers(), default=0)
 
-    def add_event(self, step: int, event: Mapping[str, object]) -> None:
-        append_line(private_folder(self.folder(step)) / "events.jsonl", event)
+    def add_event(self, step: int, *events: Mapping[str, object]) -> None:
+        append_lines(private_folder(self.folder(step)) / "events.jsonl", events)
 
     def events(self, step: int) -> Iterator[dict[str, Any]]:
         return read_lines(self.folder(step) / "events.jsonl")
@@ -47,7 +48,7 @@ class Steps:
 
     def state(self) -> dict[str, Any]:
         """At the end of the last step that finished."""
-        return _read_object(self._agent / "current/state.json")
+        return read_object(self._agent / "current/state.json")
 
     def ended_at(self, step: int) -> str | None:
         """Without parsing the rest of its state, which a list of thousands would feel."""
@@ -58,7 +59,7 @@ class Steps:
 
     def read(self, step: int, name: str) -> dict[str, Any]:
         """One of a step's JSON files. It is empty if the step has none, or a crash tore it."""
-        return _read_object(self.folder(step) / name)
+        return read_object(self.folder(step) / name)
 
     def save_readings(self, step: int, readings: Mapping[str, str]) -> None:
         self.save(step, {f"sensors/{name}.txt": text for name, text in readings.items()})
@@ -92,10 +93,3 @@ class Steps:
         if current.is_dir() and not current.is_symlink():  # a copy that followed links
             current.rename(folder / "copied-current")
         link.replace(current)
-
-
-def _read_object(path: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads(path.read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return {}

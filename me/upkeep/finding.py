@@ -18,7 +18,6 @@ from me.store.agent import AgentDirectory
 from me.store.document import Document
 from me.store.files import DRAFT_PREFIX
 from me.store.home import Home
-from me.store.schemas import FORMAT_VERSION
 from me.text import counted
 from me.upkeep.litter import Litter, changed_before, is_locked, remove, size_of, staying, whole
 
@@ -58,11 +57,15 @@ def find(
 
 
 def _why_untouched(agent: AgentDirectory) -> str | None:
-    if agent.identity.value.format_version > FORMAT_VERSION:
+    if agent.too_new():
         return "a newer me-tui wrote it"
     if pid := agent.owner():
         return f"process {pid} runs it"
-    return agent.identity.problem
+    try:
+        agent.identity.checked()
+    except Problem as problem:
+        return str(problem)
+    return None
 
 
 def _caches(home: Home) -> Iterator[Litter]:
