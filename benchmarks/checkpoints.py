@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from me.boundary.checkpoints import Checkpoints
-from me.boundary.checkpoints.tracker import TICK_NS
+from me.store.files import TICK_NS
 
 
 def populate(workspace: Path, files: int) -> None:

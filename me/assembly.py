@@ -23,7 +23,8 @@ from me.kernel.intents import Intent, Interrupt, NewConversation, Say
 from me.kernel.loop import Kernel
 from me.kernel.operator import Operator
 from me.kernel.perception import as_data
-from me.kernel.recorder import Recorder, retell
+from me.kernel.recorder import Recorder
+from me.kernel.records import retell
 from me.options import TIGHTEST_FIRST, Mode, Options
 from me.society.children.faculty import Children
 from me.society.children.heritage import Relay

@@ -1,18 +1,17 @@
 """`cockpit.json`: the theme and the layout that the operator chose last."""
 
-import os
 from pathlib import Path
 from typing import Any
 
 from me.errors import Problem
-from me.store.files import folder_lock, write_atomically
+from me.store.files import folder_lock, home_folder, write_atomically
 from me.themes.jsonfile import read_object, spell_object
 from me.themes.palette import DEFAULT
 
 
 class Saved:
     def __init__(self, home: Path | None = None) -> None:
-        self.home = (home or Path(os.environ.get("ME_HOME") or "~/.me")).expanduser().resolve()
+        self.home = home_folder(home)
         self.path = self.home / "cockpit.json"
 
     def read(self) -> dict[str, Any]:

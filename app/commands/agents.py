@@ -34,25 +34,20 @@ def agents(as_json: bool) -> None:
 
 
 def _row(name: str, agent: "AgentFolder") -> dict[str, Any]:
-    identity, problem = agent.papers(), agent.too_new()
-    match identity:
-        case {"agent_id": str(), "parent_id": str() | None, "generation": int(), "workspace": str()}:
-            pass
-        case _:  # the slow way, which names the fault
-            from me.store.agent import AgentDirectory
+    from me.store.agent import AgentDirectory
 
-            document = AgentDirectory(agent.path).identity
-            identity, problem = document.value.model_dump(), problem or document.problem
+    document = AgentDirectory(agent.path).identity
+    identity = document.value
     return {
         "name": name,
-        "id": identity["agent_id"],
-        "parent_id": identity["parent_id"],
-        "generation": identity["generation"],
+        "id": identity.agent_id,
+        "parent_id": identity.parent_id,
+        "generation": identity.generation,
         "steps": agent.steps.last(),
         "pid": agent.owner(),
-        "workspace": identity["workspace"],
+        "workspace": identity.workspace,
         "path": str(agent.path),
-        "problem": problem,
+        "problem": agent.too_new() or document.problem,
     }
 
 

@@ -72,7 +72,7 @@ class ConversationControls(Controls):
         """A conversation that was left and taken up again is told without the steps of those in between."""
         from me.assembly import STEPS_RETOLD
         from me.history.conversations import talks_of
-        from me.kernel.recorder import retell
+        from me.kernel.records import retell
 
         directory, transcript = self._app.loaded_agent.directory, self._app.transcript
 

@@ -12,7 +12,8 @@ from textual.widgets import OptionList, Static
 from me.app.screens.dialog import Dialog
 from me.errors import Problem
 from me.kernel.events import Event, Notice
-from me.kernel.recorder import DELAY, retell
+from me.kernel.recorder import DELAY
+from me.kernel.records import retell
 from me.scaffold.layers import LAYERS, PURPOSES, Layers
 from me.store.steps import Steps
 from me.text import one_line, visible

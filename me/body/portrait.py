@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from me.body import traits
-from me.kernel.recorder import sound_state
+from me.kernel.records import sound_state
 from me.store.agent import AgentDirectory
 from me.store.body_schemas import Character
 from me.store.files import last_lines

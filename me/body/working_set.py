@@ -17,7 +17,7 @@ from me.kernel.events import Emit, Event, PanesChanged, Posture, WorkingSetChang
 from me.kernel.faculty import Faculty, Percept, Progress
 from me.kernel.intents import CloseGoal, Intent, MoveGoal, PutGoal, SetFocus
 from me.kernel.ledger import Ledger, Outcome
-from me.kernel.recorder import fits
+from me.kernel.records import fits
 from me.kernel.tools import Tool
 from me.limbs.panes import Panes
 from me.store.agent import AgentDirectory

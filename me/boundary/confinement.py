@@ -9,6 +9,7 @@ from pathlib import Path
 
 from me.boundary.sandbox import Policy, Sandbox, build_policy, choose_sandbox
 from me.boundary.sandbox.choose import NoSandbox
+from me.boundary.sandbox.inodes import Inodes
 from me.boundary.secrets import Masker, is_secret_name
 from me.kernel.faculty import Refused
 from me.limbs.exports import ShellState
@@ -30,21 +31,15 @@ class Confinement:
         self.permissions.checked()
         self.passing_grants: set[str] = set()
         """Granted until me-tui quits."""
-        self._me_home, self._workspace, self._shell, self._mode, self._masker = (
-            home.path,
-            workspace,
-            shell,
-            mode,
-            masker,
-        )
+        self._me_home, self._workspace, self._shell = home.path, workspace, shell
+        self._mode, self._masker = mode, masker
         preference = "none" if mode() == "unrestricted" else home.settings.value.sandbox
         self.sandbox, self.shortfall = choose_sandbox(preference)
         self.secrets = {name: value for name, value in os.environ.items() if is_secret_name(name, value)}
         """The operator's secret variables, from our own environment and from what their rc files set."""
         masker.learn(self.secrets)
         masker.learn({"ANTHROPIC_API_KEY": home.settings.value.api_key or ""})
-        self.policy = self._build(self.grants)
-        self._built = time.monotonic(), self._signature()
+        self._renew()
         self._guarded: dict[int, Policy] = {}
 
     @property
@@ -67,12 +62,8 @@ class Confinement:
 
     def refresh(self) -> None:
         """Blocks. A policy takes 9 ms to build, so it is kept until a path that it names is made or replaced."""
-        built_at, signature = self._built
-        if self._terms(self.policy) != self._wanted_terms() or (
-            self.sandboxed and (time.monotonic() > built_at + POLICY_SECONDS or signature != self._signature())
-        ):
-            self.policy = self._build(self.grants)
-            self._built = time.monotonic(), self._signature()
+        if self._terms(self.policy) != self._wanted_terms() or (self.sandboxed and self._is_stale()):
+            self._renew()
 
     def widened(self, grants: Iterable[str], carried: ShellState | None) -> Launcher | None:
         """Blocks. A shell for one command, with these grants as well; None if they would change nothing."""
@@ -138,17 +129,15 @@ class Confinement:
 
     @staticmethod
     def _terms(policy: Policy) -> tuple[str, ...]:
-        return (*(() if policy.read_only else ("writes",)), *policy.grants)
+        return ("writes",) * (not policy.read_only) + policy.grants
 
     def _wanted_terms(self) -> tuple[str, ...]:
-        return (*(() if self._mode() == "plan" else ("writes",)), *self.grants)
+        return ("writes",) * (self._mode() != "plan") + self.grants
 
-    def _signature(self) -> list[int]:
-        return [_inode(path) for path in (self._workspace / ".git", *self.policy.rules)]
+    def _renew(self) -> None:
+        self.policy = policy = self._build(self.grants)
+        self._built = time.monotonic(), Inodes((self._workspace / ".git", *policy.rules))
 
-
-def _inode(path: Path) -> int:
-    try:
-        return os.lstat(path).st_ino
-    except OSError:
-        return 0
+    def _is_stale(self) -> bool:
+        built_at, inodes = self._built
+        return time.monotonic() > built_at + POLICY_SECONDS or inodes.changed()

@@ -11,7 +11,7 @@ from typing import Any
 from me.cortex.conversation import conversation_files
 from me.history.conversations import write_lines
 from me.history.past import Past
-from me.kernel.recorder import fits
+from me.kernel.records import fits
 from me.memory.layout import Layout
 from me.options import Options
 from me.store.agent import AgentDirectory

@@ -10,7 +10,7 @@ from me.errors import Problem
 from me.history.requests import Pointer, Requests
 from me.history.summaries import Summary, summarise
 from me.kernel.actions import Call
-from me.kernel.recorder import fits, sound_events, sound_state
+from me.kernel.records import fits, sound_events, sound_state
 from me.store.agent import AgentDirectory
 
 if TYPE_CHECKING:

@@ -1,20 +1,13 @@
-"""Writes the event stream into the agent's steps, off the event loop, and reads it back."""
+"""Writes the event stream into the agent's steps, off the event loop."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cache, partial
-from typing import Any
-
-from pydantic import TypeAdapter, ValidationError
+from functools import partial
 
 from me.kernel.events import (
-    TYPE_NAMES,
-    Answered,
-    Asked,
     Emit,
     Event,
     Felt,
@@ -26,9 +19,7 @@ from me.kernel.events import (
     Posture,
     Reading,
     Replied,
-    RunEnded,
     Sensed,
-    Spoke,
     StepEnded,
     StepStarted,
     ToolFinished,
@@ -36,22 +27,12 @@ from me.kernel.events import (
     WorkingSetChanged,
     to_json,
 )
-from me.kernel.events.scaffold import Audited
 from me.kernel.faculty import Faculty, Progress
+from me.kernel.records import RECORDED, STATE_KEYS
 from me.store.files import encode_json
 from me.store.steps import Steps
 from me.text import clip
 
-TOLD_AGAIN = (Heard, Replied, ToolStarted, ToolFinished, Notice, Spoke, Audited, RunEnded)
-RECORDED = (*TOLD_AGAIN, Metered, Asked, Answered)
-KINDS = {TYPE_NAMES[kind]: kind for kind in RECORDED}
-STATE_KEYS: dict[type[Event], str] = {
-    Located: "location",
-    Posture: "capabilities",
-    Felt: "somatic",
-    WorkingSetChanged: "working_set",
-    Metered: "usage",
-}
 DELAY = 0.05
 """Seconds for which the events of a step that goes on are gathered."""
 LONGEST_PERCEPT = 1_000
@@ -149,44 +130,3 @@ class Recorder(Faculty):
         if events or finish:
             with suppress(RuntimeError):  # closed
                 self._written = self._writer.submit(write)
-
-
-@dataclass
-class _Salience:
-    sensor: str
-    salience: float
-
-
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
-
-
-def fits(kind: type, fields: object) -> bool:
-    """Whether a record has that type's shape. One that was damaged or edited amiss is passed over."""
-    try:
-        _adapter(kind).validate_python(fields)
-    except ValidationError:
-        return False
-    return True
-
-
-def sound_events(steps: Steps, step: int) -> Iterator[dict[str, Any]]:
-    return (it for it in steps.events(step) if (kind := KINDS.get(str(it.get("type")))) and fits(kind, it))
-
-
-def sound_state(state: dict[str, Any]) -> dict[str, Any]:
-    shapes = {key: kind for kind, key in STATE_KEYS.items()} | {"sensors": list[_Salience]}
-    return {key: value for key, value in state.items() if key not in shapes or fits(shapes[key], value)}
-
-
-def retell(steps: Steps, first: int, last: int) -> Iterator[Event]:
-    """The events that make up the transcript of these steps."""
-    for step in range(first, last + 1):
-        event = None
-        for fields in steps.events(step):
-            if (kind := KINDS.get(str(fields.get("type")))) in TOLD_AGAIN:
-                with suppress(ValidationError):
-                    yield (event := _adapter(kind).validate_python(fields))
-        if isinstance(event, ToolStarted):
-            yield ToolFinished(event.id, "me-tui ended before this call did.", failed=True, summary="outcome unknown")

@@ -1,9 +1,11 @@
 """A typed JSON file that people and the runtime both edit."""
 
 import json
+import os
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -58,9 +60,14 @@ class Document(Generic[S]):
         self.guard: Callable[[], AbstractContextManager[object]] = nullcontext
         """Surrounds each update by this process."""
         self._copy = path.with_name(f".{path.name}.good") if keeps_copy else None
-        self._value = schema()
+        self._name = str(path)
         self._seen: tuple[int, ...] | None = None
         self._reading = threading.Lock()
+
+    @cached_property
+    def _value(self) -> S:
+        """Until a file is read. Making it builds the schema's validator, which most commands never need."""
+        return self.schema()
 
     @property
     def value(self) -> S:
@@ -109,7 +116,7 @@ class Document(Generic[S]):
 
     def _stamp(self) -> tuple[int, ...]:
         try:
-            status = self.path.stat()
+            status = os.stat(self._name)
         except OSError:
             return ()
         return (status.st_ino, status.st_size, status.st_ctime_ns)

@@ -9,8 +9,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+# A file can change again within one tick of its timestamps, which on FAT is 2 s. A stamp that young proves nothing.
+TICK_NS = 2_000_000_000
 DRAFT_PREFIX = ".me-draft-"
 """Of a folder that is being made or removed. `me gc` drops those that a crash has left."""
+
+
+def home_folder(given: Path | None = None) -> Path:
+    return (given or Path(os.environ.get("ME_HOME") or "~/.me")).expanduser().resolve()
 
 
 def private_folder(path: Path) -> Path:

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -12,31 +11,13 @@ from typing import Any
 
 from me.errors import Problem
 from me.store.files import encode_json, private_folder
+from me.store.spawning import plain_environment, python
 
 SOCKET, KEY, LOG = "socket", "key", "helper.log"
-PASSED_ON = re.compile(
-    r"PATH|HOME|LANG|LC_\w+|TZ|TMPDIR|PYTHON(?:PATH|HOME|USERBASE)|LD_LIBRARY_PATH|XDG_CACHE_HOME|SSL_CERT_(?:FILE|DIR)"
-    r"|HF_(?:HOME|ENDPOINT|HUB_(?:CACHE|OFFLINE|DISABLE_XET|\w+_TIMEOUT))|(?i:(?:https?|all|no)_proxy)"
-    r"|(?:CUDA|HIP|ROCR)_VISIBLE_DEVICES|GGML_\w+|LLAMA_CPP_LIB_PATH"
-)
 START_SECONDS, RESTART_SECONDS, LOOKS_A_SECOND = 20, 3, 50
 DYING_SECONDS = 0.2
 """A process that was killed hangs up before it stops taking connections, which would use up an attempt."""
 LONGEST_ANSWER = 64 << 20
-
-
-def python(module: str) -> list[str]:
-    """-P keeps the current directory off the import path."""
-    return [sys.executable, "-P", "-m", module]
-
-
-def plain_environment() -> dict[str, str]:
-    """What a download and a GPU need, and no secret: not even a proxy's password."""
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if PASSED_ON.fullmatch(name) and not re.search(r"(?:^|//)[^/]*@", value)
-    }
 
 
 class HelperDown(Exception):

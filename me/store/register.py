@@ -1,15 +1,14 @@
-"""Which agents there are, and whose a workspace is. Listings need no more, and are spared the import of pydantic."""
+"""Which agents there are, and whose a workspace is. It reads no typed file, so it serves for every format."""
 
 import fcntl
 import hashlib
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from me.errors import Problem
-from me.store.files import read_object
+from me.store.files import home_folder, read_object
 from me.store.steps import Steps
 
 FORMAT_VERSION = 1
@@ -64,7 +63,7 @@ class Register:
     """`Home` adds the settings, and makes and opens agents."""
 
     def __init__(self, path: Path | None = None) -> None:
-        self.path = (path or Path(os.environ.get("ME_HOME") or "~/.me")).expanduser().resolve()
+        self.path = home_folder(path)
 
     def workspace_folder(self, workspace: Path) -> Path:
         """For what belongs to a workspace and not to an agent: permissions and checkpoints."""
@@ -91,7 +90,7 @@ class Register:
             agent.require_known_format()
         return agent
 
-    def nearest(self, here: Path, name: str | None) -> tuple[AgentFolder, Path]:
+    def nearest(self, here: Path, name: str | None) -> tuple[AgentFolder, Path] | None:
         """The agent that has worked in this directory or one above it, and that directory."""
         births = [(it, it.papers().get("workspace")) for it in self.eldest()]
         for folder in (here, *here.parents):
@@ -103,6 +102,11 @@ class Register:
                     agent.require_known_format()
                 if agent:
                     return agent, folder
+        return None
+
+    def require_nearest(self, here: Path, name: str | None) -> tuple[AgentFolder, Path]:
+        if found := self.nearest(here, name):
+            return found
         which = f"No agent named {name}" if name else "No agent"
         raise Problem(f"{which} has worked in {here}. `me agents` lists them; --agent picks one.")
 

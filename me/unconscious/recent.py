@@ -4,7 +4,7 @@ from collections import deque
 
 from me.kernel.actions import Call
 from me.kernel.events import Event, Heard, Replied, RunEnded, ToolFinished, ToolStarted
-from me.kernel.recorder import retell
+from me.kernel.records import retell
 from me.store.steps import Steps
 from me.text import clip, one_line
 

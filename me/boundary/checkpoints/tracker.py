@@ -13,9 +13,7 @@ from me.boundary.checkpoints.inotify import Watcher
 from me.boundary.checkpoints.mappings import mapped_inodes
 from me.boundary.checkpoints.store import Closed, Store
 from me.boundary.checkpoints.survey import Finding, Scope, Survey, TooLarge, uncopied
-
-# A file can change again within one tick of its timestamps, which on FAT is 2 s. A stamp that young proves nothing.
-TICK_NS = 2_000_000_000
+from me.store.files import TICK_NS
 
 
 class Tracker:

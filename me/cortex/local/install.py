@@ -16,7 +16,7 @@ from pathlib import Path
 
 from me.cortex.local.client import runtime_installed
 from me.errors import Problem
-from me.store.helper_client import python
+from me.store.spawning import python
 
 PACKAGE = "llama-cpp-python"
 LINES_SHOWN = 15

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from me.cortex.local.client import check_gguf, runtime_installed
 from me.cortex.local.install import install_runtime
-from me.store.helper_client import plain_environment, python
 from me.store.home import Home
+from me.store.spawning import plain_environment, python
 
 __all__ = ["DEFAULT", "MODELS", "describe_device", "install_runtime", "pull", "runtime_installed", "use"]
 

@@ -12,7 +12,7 @@ from me.errors import Problem
 from me.memory.layout import Layout
 from me.memory.schemas import Book, Catalogue
 from me.store.files import encode_json, private_folder, write_atomically
-from me.store.helper_client import plain_environment, python
+from me.store.spawning import plain_environment, python
 from me.text import counted, one_line
 
 FORMATS = {

@@ -13,7 +13,7 @@ from typing import Literal
 
 from me.kernel.actions import Call
 from me.kernel.events import Event, Heard, Perceived, StepStarted, ToolFinished, ToolStarted
-from me.kernel.recorder import retell
+from me.kernel.records import retell
 from me.store.steps import Steps
 from me.text import clip
 

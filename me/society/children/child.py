@@ -26,7 +26,7 @@ from me.kernel.events import (
 from me.kernel.events.scaffold import Paced
 from me.kernel.events.society import AT_WORK, ChildrenChanged, ChildState
 from me.kernel.intents import Away, Intent, Interrupt, Pause, Say
-from me.kernel.recorder import TOLD_AGAIN, retell
+from me.kernel.records import TOLD_AGAIN, retell
 from me.options import Options
 from me.scaffold.salute import salute_file, spell
 from me.society.children.errand import Record

@@ -11,7 +11,7 @@ from me.boundary.secrets import Masker, is_secret_name
 from me.errors import Problem
 from me.society.mcp.registry import VARIABLE, WORKSPACE, Entry
 from me.store.files import private_folder
-from me.store.helper_client import plain_environment
+from me.store.spawning import plain_environment
 
 # What npx, uvx and docker need to find their packages, beyond the plain environment.
 FOR_INSTALLERS = re.compile(

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from me.errors import Problem
-from me.store.helper_client import plain_environment, python
+from me.store.spawning import plain_environment, python
 from me.text import one_line
 
 FOLDER = "geometry"

@@ -11,7 +11,7 @@ from typing import Literal
 from me.body.drift import LONGEST_TEXT, deed
 from me.kernel.actions import Call
 from me.kernel.events import Heard, Replied, ToolFinished, ToolStarted
-from me.kernel.recorder import retell
+from me.kernel.records import retell
 from me.store.steps import Steps
 from me.text import one_line
 from me.toolkits.geometry.client import MOST_STEPS

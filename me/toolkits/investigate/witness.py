@@ -7,7 +7,7 @@ from pathlib import Path
 
 from me.kernel.actions import Call
 from me.kernel.events import ToolFinished, ToolStarted
-from me.kernel.recorder import retell
+from me.kernel.records import retell
 from me.scaffold.integrity.evidence import Sighting
 from me.store.agent import AgentDirectory
 from me.text import clip

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from me.errors import Problem
-from me.store.helper_client import plain_environment, python
+from me.store.spawning import plain_environment, python
 from me.toolkits.ontology.graph import EMPTY, Graph, reading
 from me.toolkits.ontology.layout import Layout
 

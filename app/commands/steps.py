@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from me.app.flags import agent_flag, agent_here, reports_problems, workspace
+from me.app.flags import agent_flag, agent_here, json_flag, reports_problems, workspace
 from me.errors import Problem
 from me.text import visible
 
@@ -63,7 +63,7 @@ def _list(name: str | None, last: int | None, as_json: bool) -> None:
     from me.history.summaries import summaries_of
     from me.store.register import Register
 
-    agent, _ = Register().nearest(workspace(), name)
+    agent, _ = Register().require_nearest(workspace(), name)
     summaries = summaries_of(agent.steps, agent.steps.numbers()[-(last or 0) :])
     if as_json:
         click.echo(json.dumps([it._asdict() for it in summaries]))
@@ -123,7 +123,7 @@ def replay(first: int | None, last: int | None, speed: float, screens: bool, age
 @click.option("--name", metavar="NAME", help="For the new agent.")
 @click.option("--into", type=click.Path(path_type=Path), metavar="FOLDER", help="A new folder for the files' copy.")
 @click.option("--here", is_flag=True, help="Make no copy: share this workspace, as it is now.")
-@click.option("--json", "as_json", is_flag=True, help="Print one object.")
+@json_flag
 @agent_flag
 @reports_problems
 def fork(step: int, name: str | None, into: Path | None, here: bool, as_json: bool, agent: str | None) -> None:
