@@ -11,9 +11,10 @@ WATCH = 'read group && ! read more && kill -s KILL -- "-$group"'
 class Lifeline:
     def __init__(self) -> None:
         heard, self._told = os.pipe()
+        argv = ["/bin/sh", "-c", WATCH]
         try:
             self._watcher = subprocess.Popen(
-                ["/bin/sh", "-c", WATCH], stdin=heard, stderr=subprocess.DEVNULL, env={}, cwd="/", start_new_session=True
+                argv, stdin=heard, stderr=subprocess.DEVNULL, env={}, start_new_session=True
             )
         finally:
             os.close(heard)
