@@ -1,47 +1,57 @@
-"""The `anthropic` package, with only its client loaded until more is asked of it.
+"""The `anthropic` package, with each of its modules loaded only when a name in it is asked for.
 
-A plain import also loads the cloud clients and every resource, which we never use: 1,500 modules and 24 MB.
+Its `__init__` files import 3,800 modules, mostly types and clients that we never use. The client needs 1,200.
 """
 
-import importlib
+import re
 import sys
-from contextlib import suppress
-from importlib.util import find_spec, module_from_spec
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-HOMES = {
-    "AsyncAnthropic": "anthropic._client",
-    "DefaultAsyncHttpxClient": "anthropic._base_client",
-    "AsyncStream": "anthropic._streaming",
-    "APIConnectionError": "anthropic._exceptions",
-    "APIStatusError": "anthropic._exceptions",
-}
+INDEXES = re.compile(r"anthropic(\.types(\.\w+)*)?")
+"""The packages whose `__init__` does nothing that we need but gather names."""
+IMPORTS = re.compile(r"^from (\.[\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
-def _import_lightly() -> ModuleType:
-    """Any other name, or one that a later SDK has moved, runs the package's `__init__` after all."""
-    if "anthropic" in sys.modules or not (spec := find_spec("anthropic")) or not (loader := spec.loader):
-        return importlib.import_module("anthropic")
-    package = sys.modules["anthropic"] = module_from_spec(spec)
+class OnDemand(SourceFileLoader):
+    @classmethod
+    def find_spec(cls, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path) if INDEXES.fullmatch(name) else None
+        if spec and spec.origin and spec.submodule_search_locations:
+            spec.loader = cls(name, spec.origin)
+        return spec
 
-    def load_the_rest(name: str) -> Any:
-        del package.__getattr__
-        loader.exec_module(package)
-        return getattr(package, name)
+    def exec_module(self, module: ModuleType) -> None:
+        imports = IMPORTS.findall(self.get_source(self.name) or "")
+        homes = {name: home for home, names in imports for name in re.findall(r"\w+", names)}
 
+        def fetch(name: str) -> Any:
+            if name in homes:
+                return getattr(import_module(homes[name], self.name), name)
+            if PathFinder.find_spec(f"{self.name}.{name}", module.__path__):
+                return import_module(f".{name}", self.name)
+            del module.__getattr__  # a name that this reading missed
+            SourceFileLoader.exec_module(self, module)
+            return getattr(module, name)
+
+        vars(module)["__getattr__"] = fetch
+
+
+def _import_client() -> ModuleType:
+    sys.meta_path.insert(0, OnDemand)
     # The SDK loads this optional transport, 8 MB of it, wherever it is installed, and Chroma installs it.
     hidden = sys.modules.setdefault("aiohttp", None) is None  # type: ignore[arg-type]
-    for name, home in HOMES.items():
-        with suppress(ImportError, AttributeError):
-            setattr(package, name, getattr(importlib.import_module(home), name))
+    package = import_module("anthropic")
+    _ = package.AsyncAnthropic
     if hidden:
         del sys.modules["aiohttp"]
-    vars(package)["__getattr__"] = load_the_rest
     return package
 
 
 if TYPE_CHECKING:
     import anthropic as anthropic
 else:
-    anthropic = _import_lightly()
+    anthropic = _import_client()

@@ -5,9 +5,12 @@ CHECK = """
 import sys
 from me.cortex.sdk import anthropic
 client = anthropic.AsyncAnthropic
-assert "anthropic.resources" not in sys.modules
+assert not {"anthropic.resources", "anthropic.types.beta.beta_webhook_event", "aiohttp"} & set(sys.modules)
 from anthropic import AnthropicBedrock, AsyncAnthropic
+from anthropic.types.beta import BetaWebhookEvent
 assert AsyncAnthropic is client
+assert anthropic.types.TextBlock.model_validate({"type": "text", "text": "Hi"}).text == "Hi"
+assert anthropic.MessageStream  # it comes by a star import
 """
 
 
