@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import body, daemons, launch, panes, steps, themes
+from benchmarks import beside, body, commands, daemons, launch, panes, processes, steps, themes
 from benchmarks.figures import HEADING, hardware
 from benchmarks.network import enter_loopback_only
 from benchmarks.peers import folder_option
@@ -16,16 +16,17 @@ BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
         launch.launch,
-        steps.step,
+        beside.step,
         steps.actions,
         panes.echo,
         panes.cat,
         panes.idle,
+        processes.memory,
         steps.request,
         steps.interrupt,
         body.perception,
         body.edits,
-        launch.commands,
+        commands.commands,
         daemons.daemons,
         themes.themes,
     )
@@ -35,7 +36,7 @@ BENCHMARKS = {
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(list(BENCHMARKS)))
 @click.option("--mode", type=click.Choice(["default", "unrestricted"]), default="default", show_default=True)
-@click.option("--files", type=click.IntRange(min=0), default=0, help="Work in a git repository of this many files.")
+@click.option("--files", type=click.IntRange(min=0), default=5_000, show_default=True, help="In the repository.")
 @folder_option
 def main(names: tuple[str, ...], mode: str, files: int, peers_folder: Path) -> None:
     """Take the named speed figures, or all, and print them as Markdown. The status is 1 if a target is missed.

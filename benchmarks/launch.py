@@ -1,4 +1,4 @@
-"""How soon the commands start."""
+"""How soon the cockpit opens."""
 
 import sys
 import time
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.figures import Figure, median_of
 from benchmarks.rig import KEY, PLACEHOLDER, Setup, fresh_rig
-from tests.support.terminal import BIN, Person
+from tests.support.terminal import Person
 
 ROUNDS = 9
 
@@ -20,18 +20,6 @@ def launch(setup: Setup) -> Iterator[Figure]:
     bare_times, cockpit_times = zip(*rounds[1:], strict=True)  # the first round fills the caches
     yield (bare := median_of("Launch to an echoed key: bare Textual app", bare_times))
     yield median_of("Launch to an echoed key: me-tui", cockpit_times, 2 * bare.value, "target is 2× the bare app")
-
-
-def commands(setup: Setup) -> Iterator[Figure]:
-    with fresh_rig(setup) as rig:
-        rig.run_to_end(BIN / "me", "run", *rig.flags, "Leave an agent to list.")
-        for argument in ("--help", "agents"):
-            times = []
-            for _ in range(ROUNDS):
-                start = time.monotonic()
-                rig.run_to_end(BIN / "me", argument)
-                times.append((time.monotonic() - start) * 1e3)
-            yield median_of(f"`me {argument}`", times)
 
 
 def _time_to_echo(start_program: Callable[[], Person]) -> float:

@@ -1,17 +1,20 @@
 """A throwaway home, project and model for each program that is measured."""
 
+import atexit
 import os
 import shutil
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
 import psutil
+from huggingface_hub.constants import HF_HUB_CACHE
 
 from benchmarks.model import FullModel
 from tests.support.model import run
@@ -24,7 +27,6 @@ TASK = "Do the task."
 FINISHED = "That is everything."
 KEY = "="
 """Typed to time an echo, since nothing else draws it."""
-FILES_A_FOLDER = 100
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Rig:
             "PATH": os.pathsep.join([str(BIN), os.defpath, os.environ["PATH"]]),
             "SHELL": shutil.which("bash") or "bash",
             "LC_ALL": "C.UTF-8",
+            "HF_HUB_CACHE": HF_HUB_CACHE,
             "ANTHROPIC_API_KEY": "dummy",
             "ANTHROPIC_BASE_URL": self.model.url,
         }
@@ -82,6 +85,11 @@ class Rig:
         assert done.returncode == 0, f"{argv[0]} ended with status {done.returncode}:\n{done.stderr}"
         return done.stdout
 
+    def processes(self) -> list[psutil.Process]:
+        """All that were started here, also helpers that have left their parent."""
+        found = psutil.process_iter(["environ"])
+        return [it for it in found if (it.info["environ"] or {}).get("HOME") == str(self.home)]
+
     def step_times(self, first: int = 0) -> list[float]:
         """Milliseconds from each reply's end to the next request."""
         return [(after.arrived - before.answered) * 1e3 for before, after in pairwise(self.model.requests[first:])]
@@ -101,15 +109,31 @@ def fresh_rig(setup: Setup) -> Iterator[Rig]:
             yield rig
         finally:
             model.shutdown()
+            for helper in rig.processes():  # one lingers for a while after its last user
+                with suppress(psutil.NoSuchProcess):
+                    helper.kill()
 
 
 def _fill_repository(rig: Rig) -> None:
-    for n in range(rig.setup.files):
-        path = rig.project / f"package_{n // FILES_A_FOLDER}" / f"module_{n}.py"
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(f"def number():\n    return {n}\n")
-    for arguments in (["init"], ["add", "."], ["commit", "-m", "Start"]):
-        rig.run_to_end("git", *arguments)
+    subprocess.run(["cp", "-a", f"{_repository(rig.setup.files)}/.", rig.project], check=True)
+    rig.run_to_end("git", "status")  # or its index would be stale
+    os.sync()
+
+
+@cache
+def _repository(files: int) -> Path:
+    """Real code: the source of the packages that are installed here, as often as it takes."""
+    folder, packages = Path(tempfile.mkdtemp(prefix="me-bench-")), Path(psutil.__file__).parents[1]
+    atexit.register(shutil.rmtree, folder)
+    sources = sorted(packages.rglob("*.py"))
+    for n in range(files):
+        lap, source = n // len(sources), sources[n % len(sources)]
+        (path := folder / f"source_{lap}" / source.relative_to(packages)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, path)
+    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "gc.auto=0"]
+    for arguments in (["init"], ["add", "."], ["commit", "-m", "Start"], ["repack", "-d"]):
+        subprocess.run([*git, *arguments], cwd=folder, check=True, capture_output=True)
+    return folder
 
 
 def watch(person: Person, seconds: float) -> None:
@@ -127,3 +151,11 @@ def time_until(person: Person, shown: Callable[[str], bool]) -> float:
 
 def cpu_seconds(*processes: psutil.Process) -> float:
     return sum(times.user + times.system for times in (it.cpu_times() for it in processes))
+
+
+def shared_megabytes(process: psutil.Process) -> float:
+    """A page that several processes share is divided among them, so that these figures can be added up."""
+    try:
+        return process.memory_full_info().pss / 1e6
+    except psutil.NoSuchProcess:
+        return 0

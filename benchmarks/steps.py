@@ -1,64 +1,17 @@
 """What the agent's own machinery adds to the model's time."""
 
-import re
 import shutil
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from benchmarks.figures import Figure, median_of
-from benchmarks.peers import PEERS, Peer
-from benchmarks.rig import FINISHED, PLACEHOLDER, TASK, Rig, Setup, fresh_rig, time_until, watch
+from benchmarks.rig import FINISHED, TASK, Rig, Setup, fresh_rig, time_until, watch
 from tests.support.model import run, send
-from tests.support.terminal import BIN, Person
+from tests.support.terminal import Person
 
-STEPS = 30
-WARM_UP = 2
-"""The first steps start the shell, and are left out for every program."""
 ACTIONS = 20
 INTERRUPTS = 7
-
-
-def step(setup: Setup) -> Iterator[Figure]:
-    peers = {peer: _peer_step(setup, peer) for peer in PEERS}
-    yield from peers.values()
-    limits = [
-        (figure.value * peer.allowance, f"target is {peer.allowance:g}× {peer.name}")
-        for peer, figure in peers.items()
-        if figure.value
-    ]
-    target, why = min(limits, default=(None, "no peer to set a target by"))
-    with fresh_rig(setup) as rig, rig.start_cockpit() as person:
-        _script_echoes(rig, run)
-        person.see(PLACEHOLDER)
-        person.type(f"{TASK}\n")
-        person.see(FINISHED)
-        yield median_of("Step: me-tui, cockpit live", _echo_times(rig), target, why)
-    with fresh_rig(setup) as rig:
-        _script_echoes(rig, run)
-        rig.run_to_end(BIN / "me", "run", *rig.flags, TASK)
-        yield median_of("Step: `me run`, headless", _echo_times(rig))
-
-
-def _peer_step(setup: Setup, peer: Peer) -> Figure:
-    name = f"Step: {peer.name} {peer.version}"
-    if reason := peer.why_not(setup.peers_folder):
-        return Figure(name, None, note=reason)
-    with fresh_rig(setup) as rig:
-        _script_echoes(rig, peer.call)
-        with peer.start(rig, peer.program(setup.peers_folder)) as person:
-            person.wait_for(lambda: not rig.model.replies, 300)
-        return median_of(name, _echo_times(rig))
-
-
-def _script_echoes(rig: Rig, call: Callable[[str], object]) -> None:
-    rig.model.will(*(call(f"echo hi {n}") for n in range(WARM_UP + STEPS)), FINISHED)
-
-
-def _echo_times(rig: Rig) -> list[float]:
-    printed = set(re.findall(r"(?<!echo )hi (\d+)", rig.model.requests[-1].everything))
-    assert len(printed) == WARM_UP + STEPS, f"some commands did not run; the last gave:\n{rig.model.requests[-1].news}"
-    return rig.step_times()[WARM_UP : WARM_UP + STEPS]
 
 
 def actions(setup: Setup) -> Iterator[Figure]:
