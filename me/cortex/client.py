@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import os
 import random
 import re
 from contextlib import suppress
@@ -10,7 +11,7 @@ from typing import Any
 import httpx2
 
 from me.cortex.conversation import Messages
-from me.cortex.endpoint import ANTHROPIC_URL, Endpoint
+from me.cortex.endpoint import ANTHROPIC_URL, Endpoint, environments_url
 from me.cortex.sdk import anthropic
 from me.cortex.stream import Draft
 from me.cortex.survey import trusted_certificates
@@ -26,7 +27,12 @@ FIRST_WAIT = 0.5
 LONGEST_WAIT = 60
 # A local model may read a long prompt for minutes before its first token.
 TIMEOUT = httpx2.Timeout(600, connect=10)
-TOO_LONG = re.compile(r"too long|too.large|exceed\w*.{0,40}context|context.{0,40}(exceed|overflow)", re.IGNORECASE)
+TOO_LONG = re.compile(
+    r"(?i)(prompt|input|request)( is)?.too.(long|large)"
+    r"|exceed\w*.{0,40}context|context(?! deadline).{0,40}(exceed|overflow)"
+)
+# Such a block would fail every later request too. Compaction leaves it behind.
+SPOILED = {"image": re.compile(r"(?i)image"), "thinking": re.compile(r"(?i)thinking`? blocks?")}
 LASTING_STREAM_ERRORS = {"invalid_request_error", "authentication_error", "permission_error", "billing_error"}
 
 
@@ -49,6 +55,8 @@ class Client:
         self._sdk = anthropic.AsyncAnthropic(
             base_url=endpoint.url, api_key=key, max_retries=0, timeout=TIMEOUT, http_client=http
         )
+        if endpoint.url != environments_url(os.environ):
+            self._sdk._custom_headers = {}  # it reads ANTHROPIC_CUSTOM_HEADERS, which may hold a gateway's key
 
     async def ask(self, request: dict[str, Any], *, aloud: bool = True, aside: bool = False) -> Draft:
         """A request `aside` the conversation tells the operator nothing, and soon gives up."""
@@ -87,11 +95,7 @@ class Client:
                             self._emit(Streamed(kind, piece))
             draft.blocks()
         except anthropic.APIStatusError as error:
-            # An image that the server cannot take would fail every later request too. Compaction leaves it behind.
-            if b'"type":"image"' in body and error.status_code in (400, 500) and "image" in error.message.lower():
-                self._emit(Notice("model", f"The server could not take an image: {error.message[:200]}", "warning"))
-                raise Overflow from None
-            raise self._explain(error) from None
+            raise self._explain(error, body) from None
         except anthropic.APIConnectionError as error:
             unreachable = isinstance(error.__cause__, httpx2.ConnectError) and self._endpoint.url != ANTHROPIC_URL
             what = f"The connection to {self._endpoint.url} failed ({error.__cause__ or error})"
@@ -104,24 +108,30 @@ class Client:
             raise Fault("The reply broke off")
         return draft
 
-    def _explain(self, error: anthropic.APIStatusError) -> Exception:
+    def _explain(self, error: anthropic.APIStatusError, body: bytes) -> Exception:
         """An error inside a stream has status 200, so its type counts too."""
         status, detail = error.status_code, error.body.get("error", error.body) if isinstance(error.body, dict) else {}
         detail = detail if isinstance(detail, dict) else {"message": detail}
         message = str(detail.get("message") or error.message)[:500].rstrip(".")
         if status == 413 or (status != 429 and TOO_LONG.search(message)):
             return Overflow()
-        if (
-            status in (408, 409, 429)
-            or status >= 500
-            or (status == 200 and detail.get("type") not in LASTING_STREAM_ERRORS)
-        ):
+        for kind, complaint in SPOILED.items():
+            if status in (400, 500) and complaint.search(message) and f'"type":"{kind}"'.encode() in body:
+                self._emit(Notice("model", f"The server refuses an earlier {kind} block: {message[:200]}", "warning"))
+                return Overflow()
+        if status == 200:
+            passing = detail.get("type") not in LASTING_STREAM_ERRORS
+        else:
+            usually = status in (408, 409, 429) or status >= 500
+            passing = {"true": True, "false": False}.get(error.response.headers.get("x-should-retry", ""), usually)
+        if passing:
             wait = 0.0
             with suppress(ValueError):
                 wait = float(error.response.headers.get("retry-after", 0))
             return Fault(f"The model's server says: {message}", wait=wait)
         remedy = {
             401: "Check ANTHROPIC_API_KEY, or enter a key with /model.",
+            402: "Check the account's billing.",
             403: "Check that the key may use this model.",
             404: f"Check the model's name, and that {self._endpoint.url} serves /v1/messages.",
         }.get(status, "")

@@ -97,14 +97,17 @@ class Cortex:
         room = min(model.input_room, old.tokens) * 3 // 4
         while True:
             story = compaction.transcript(old, room)
-            request = model.parameters(estimate_tokens(story), side_request=True)
-            request |= {"system": prompt("summary"), "messages": [{"role": "user", "content": story}]}
+            request = model.question(prompt("summary"), story, model.output_room(estimate_tokens(story)))
             try:
-                summary = (await self._link.ask(request, aloud=False)).text()
+                draft = await self._link.ask(request, aloud=False)
                 break
             except Overflow:
                 if (room := room // 2) < 500:
                     raise Problem("The model's context is too small even for a summary. Give it more.") from None
+        if draft.stop_reason == "refusal" or not (summary := draft.text()):
+            summary = story
+            told = f"The model wrote no summary{draft.grounds}, so it goes on from the conversation's start and end."
+            self._emit(Notice("context", told, "warning"))
         await self._start(old.opening["first_step"], compaction.carry_over(old, summary, model.input_room // 8))
         self._emit(Notice("context", f"Compacted from {old.tokens:,} tokens. The whole is in {old.path}."))
 
@@ -137,16 +140,15 @@ class Cortex:
         await self._current.saved()
 
     def report(self, call: Call, result: Result) -> None:
-        content: list[dict[str, Any]] = [
-            {
-                "type": "text",
-                "text": as_data(clip(result.text, self._result_limit)) if result.text.strip() else "(empty)",
-            }
-        ]
+        text = as_data(clip(result.text, self._result_limit)) if result.text.strip() else "(empty)"
+        content: list[dict[str, Any]] = [{"type": "text", "text": text}]
+        is_error = result.failed
         if image := result.image:
             source = {"type": "base64", "media_type": image.media_type, "data": image.base64}
             content.append({"type": "image", "source": source})
-        block = {"type": "tool_result", "tool_use_id": call.id, "content": content, "is_error": result.failed}
+            if is_error:  # the API takes only text in an error
+                content[0]["text"], is_error = f"[failed]\n{text}", False
+        block = {"type": "tool_result", "tool_use_id": call.id, "content": content, "is_error": is_error}
         self._current.add({"kind": "result", "block": block})
 
     def abandon(self, why: str) -> None:
@@ -198,7 +200,7 @@ class Cortex:
         if stop == "model_context_window_exceeded":
             raise Overflow
         if stop == "refusal":
-            raise Problem("The model declined to go on. Reword the request, or start a new conversation with /new.")
+            raise Problem(f"The model declined to go on{draft.grounds}. Reword the request, or start afresh with /new.")
         if stop not in (*GO_ON, "stop_sequence"):
             raise Problem(f"The model stopped for a reason that me-tui does not know: {stop}. Nothing ran.")
         uses = [block for block in blocks if block["type"] == "tool_use"]

@@ -38,6 +38,11 @@ def server_url(typed: str) -> str:
     return url if "://" in url else f"http://{url}"
 
 
+def environments_url(environ: Mapping[str, str]) -> str:
+    """The server that the environment's credentials are meant for."""
+    return server_url(environ.get("ANTHROPIC_BASE_URL") or ANTHROPIC_URL)
+
+
 def choose_endpoint(settings: Settings, model: str | None, environ: Mapping[str, str]) -> Endpoint:
     """A key goes only to the server that it was given for: the saved one to Anthropic, the environment's to its own."""
     key = (environ.get("ANTHROPIC_API_KEY") or environ.get("ANTHROPIC_AUTH_TOKEN") or "").strip() or None

@@ -22,6 +22,11 @@ GUESSED_CONTEXT = 32_768
 OUTPUT_ROOM = 16_384
 MOST_OUTPUT = 32_000
 NO_ADAPTIVE_THINKING = re.compile(r"claude-3|claude-\w+-4(?!-[6-9]\b)")
+THINKS_UNASKED = re.compile(r"claude-[a-z]+-(?:[5-9]|\d\d)\b")
+THINKING_CAN_BE_OFF = re.compile(r"claude-haiku-5-5\b")
+"""Current Opus and Sonnet models refuse a request that says so."""
+THINKING_ROOM = 4_096
+SHORT_ANSWER = 1_000
 
 providers[:] = [it for it in providers if it.id == "anthropic"]  # the others' prices would take 6 MB
 
@@ -46,14 +51,28 @@ class Model:
         """The most that a request may hold and still leave room for a reply."""
         return self.context_size - (OUTPUT_ROOM if self.context_size >= 2 * OUTPUT_ROOM else self.context_size // 4)
 
-    def parameters(self, input_tokens: int, *, side_request: bool = False) -> dict[str, Any]:
-        room = max(self.context_size - input_tokens, self.context_size - self.input_room)
-        parameters: dict[str, Any] = {"model": self.name, "max_tokens": min(room, MOST_OUTPUT), "stream": True}
-        if self.claude and not side_request:
+    def output_room(self, input_tokens: int) -> int:
+        return min(self.context_size - min(input_tokens, self.input_room), MOST_OUTPUT)
+
+    def parameters(self, input_tokens: int) -> dict[str, Any]:
+        """For a step of a conversation."""
+        parameters: dict[str, Any] = {"model": self.name, "max_tokens": self.output_room(input_tokens), "stream": True}
+        if self.claude:
             parameters["cache_control"] = {"type": "ephemeral"}
             if not NO_ADAPTIVE_THINKING.search(self.name):
                 parameters["thinking"] = {"type": "adaptive", "display": "summarized"}
         return parameters
+
+    def question(self, system: str, text: str, answer_tokens: int) -> dict[str, Any]:
+        """A request that stands alone. Thinking counts towards max_tokens, and could use all of a short answer's."""
+        request = {"model": self.name, "max_tokens": answer_tokens, "stream": True}
+        if self.claude and THINKING_CAN_BE_OFF.search(self.name):
+            request["thinking"] = {"type": "disabled"}
+        elif self.claude and THINKS_UNASKED.search(self.name):
+            request["max_tokens"] = answer_tokens + THINKING_ROOM
+            if answer_tokens < SHORT_ANSWER:
+                request["output_config"] = {"effort": "low"}
+        return request | ({"system": system} if system else {}) | {"messages": [{"role": "user", "content": text}]}
 
     def price(self, usage: Usage) -> float | None:
         if not self.claude:

@@ -43,6 +43,7 @@ class Said:
     cost: float = 0.0
     device: str = ""
     tokens_a_second: float = 0.0
+    cut_off: bool = False
 
 
 class Roster:
@@ -79,7 +80,8 @@ class Roster:
     async def ask(self, name: str, question: Question) -> Said:
         settings = self._home.settings.value
         if listed := settings.models.get(name):
-            return await self._ask_server(await self._client_for(listed), listed.model, question, not listed.base_url)
+            is_claude = not listed.base_url or "claude" in listed.model
+            return await self._ask_server(await self._client_for(listed), listed.model, question, is_claude)
         if name == LOCAL:
             return await self._ask_local(settings.local_model, question)
         main = await self._link.model()
@@ -112,18 +114,23 @@ class Roster:
             self._clients.setdefault(endpoint, await asyncio.to_thread(Client, endpoint, lambda event: None))
         return self._clients[endpoint]
 
-    async def _ask_server(self, client: "Client", model: str, question: Question, priced: bool) -> Said:
+    async def _ask_server(self, client: "Client", name: str, question: Question, is_claude: bool) -> Said:
         from me.cortex.model import Model
 
-        began, messages = time.monotonic(), [{"role": "user", "content": question.text}]
-        request = {"model": model, "max_tokens": question.max_tokens, "stream": True, "messages": messages}
+        began, model = time.monotonic(), Model(name, is_claude, context_size=0)
         try:
-            draft = await client.ask(request | ({"system": question.system} if question.system else {}), aside=True)
+            draft = await client.ask(model.question(question.system, question.text, question.max_tokens), aside=True)
         except Overflow:
-            raise Problem(f"The prompt does not fit the context of {model}. Shorten it.") from None
-        usage = draft.usage
-        self._link.charge(cost := Model(model, priced, 0).price(usage) or 0.0)
-        return Said(draft.text(), usage.input_tokens, usage.output_tokens, time.monotonic() - began, cost)
+            raise Problem(f"The prompt does not fit the context of {name}. Shorten it.") from None
+        usage, text = draft.usage, draft.text()
+        self._link.charge(cost := model.price(usage) or 0.0)
+        cut_off = draft.stop_reason in ("max_tokens", "model_context_window_exceeded")
+        # No answer must pass for one that has nothing to say: a daemon's silence means that all is well.
+        if draft.stop_reason == "refusal":
+            raise Problem(f"{name} declined to answer{draft.grounds}. Reword the prompt, or ask another model.")
+        if cut_off and not text:
+            raise Problem(f"{name} used all its tokens before it began to answer. Give it a higher max_tokens.")
+        return Said(text, usage.input_tokens, usage.output_tokens, time.monotonic() - began, cost, cut_off=cut_off)
 
     async def _ask_local(self, path: str | None, question: Question) -> Said:
         from me.cortex.local.client import LocalModel
@@ -141,5 +148,5 @@ class Roster:
             max_tokens=question.max_tokens,
             temperature=question.temperature,
         )
-        fresh = it.input_tokens - it.cached_tokens
-        return Said(it.text, fresh, it.output_tokens, it.seconds, 0.0, it.device, it.tokens_a_second)
+        fresh, cut_off = it.input_tokens - it.cached_tokens, it.output_tokens >= question.max_tokens
+        return Said(it.text, fresh, it.output_tokens, it.seconds, 0.0, it.device, it.tokens_a_second, cut_off)

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from me.cortex.model import Usage
-from me.store.files import encode_json
+from me.text import one_line
 
 Block = dict[str, Any]
 DELTA_FIELDS = {
@@ -20,6 +20,7 @@ class Draft:
 
     def __init__(self) -> None:
         self.stop_reason: str | None = None
+        self._stop_details: dict[str, Any] = {}
         self._blocks: dict[int, Block] = {}
         self._pieces: dict[tuple[int, str], list[str]] = {}
         self._usage: dict[str, Any] = {}
@@ -34,7 +35,14 @@ class Draft:
                 self._pieces.setdefault((event["index"], name), []).append(event["delta"][name])
             case "message_delta":
                 self.stop_reason = event["delta"].get("stop_reason") or self.stop_reason
+                self._stop_details |= event["delta"].get("stop_details") or {}
                 self._usage |= {name: count for name, count in (event.get("usage") or {}).items() if count}
+
+    @property
+    def grounds(self) -> str:
+        """Of a refusal, as far as they are given, to go behind a clause."""
+        given = self._stop_details.get("explanation") or self._stop_details.get("category")
+        return f" ({one_line(str(given), 300).rstrip('.')})" if given else ""
 
     @property
     def usage(self) -> Usage:
@@ -59,8 +67,9 @@ class Draft:
 
 
 def _whole_object(text: str) -> dict[str, Any] | None:
+    """Half a surrogate pair fits no path or file, and a number such as 1e999 could not be sent back as JSON."""
     try:
-        value = json.loads(encode_json(json.loads(text)))  # half a surrogate pair fits no path or file
+        value = json.loads(json.dumps(json.loads(text), ensure_ascii=False, allow_nan=False).encode(errors="replace"))
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None

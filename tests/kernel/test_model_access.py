@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from me.cortex.endpoint import CLAUDE_MODELS
 from me.kernel.events import Metered
 from me.kernel.intents import Say
 from tests.support.agents import attended
@@ -18,7 +19,8 @@ LM_STUDIO = {
 }
 
 
-def test_the_first_request_to_claude(play, model):
+def test_the_first_request_to_claude(play, model, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Gateway-Key: for-this-server")
     play()
     request = model.requests[0]
     assert request.size <= 14_000
@@ -26,6 +28,7 @@ def test_the_first_request_to_claude(play, model):
     assert request.body["thinking"] == {"type": "adaptive", "display": "summarized"}
     assert request.body["cache_control"] == {"type": "ephemeral"}
     assert request.headers["authorization"] == "Bearer key-for-the-test-server"
+    assert request.headers["x-gateway-key"] == "for-this-server"
 
 
 def test_several_calls_in_a_reply_run_in_order(play, model):
@@ -51,9 +54,11 @@ def test_passing_refusals_are_tried_again_and_lasting_ones_explained(me, model):
     assert "bad key. Check ANTHROPIC_API_KEY" in outcome.stderr
 
 
-def test_retries_come_to_an_end(me, model):
-    model.will(*[Refusal(500, "Broken")] * 20)
-    assert "gave up after 9 tries" in me("run", "x").stderr
+def test_retries_come_to_an_end_or_when_the_server_says_so(me, model):
+    slow = [Refusal(504, "The request took too long"), Refusal(500, "context deadline exceeded")]
+    model.will(*slow, *[Refusal(500, "Broken")] * 7, Refusal(429, "Monthly cap", {"x-should-retry": "false"}))
+    assert "gave up after 9 tries" in me("run", "x").stderr and not model.summaries
+    assert "refused the request (429): Monthly cap" in me("run", "x").stderr
 
 
 def cut_json(events):
@@ -69,6 +74,7 @@ def cut_json(events):
         Raw([text("I will"), run("touch ran")], "max_tokens"),
         Raw([run("touch ran")], "max_tokens", cut_json),
         Raw([run("touch ran")], "tool_use", cut_json),
+        Raw([run("touch ran", timeout=float("inf"))]),
         Raw([run("touch ran")], "end_turn"),
         Raw([run("touch ran")], "schema_enforcement_failed"),
         Raw([run("touch ran")], "model_context_window_exceeded"),
@@ -136,9 +142,11 @@ def test_a_server_that_cuts_the_prompt_is_found_out(me, model):
 
 def test_no_key_goes_to_a_saved_local_server(me, model, settings, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_BASE_URL")
+    monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Gateway-Key: for-another-server")
     settings(base_url=model.url.removeprefix("http://") + "/v1/", api_key="saved-for-anthropic")
     assert me("run", "x").exit_code == 0
     assert model.requests[0].headers["authorization"] == "Bearer none"
+    assert "x-gateway-key" not in model.requests[0].headers
 
 
 def test_without_a_model_the_remedy_is_named(me):
@@ -152,6 +160,7 @@ def test_without_a_model_the_remedy_is_named(me):
     [
         [Raw([run("echo unseen-result")], input_tokens=190_000)],
         [run("echo unseen-result"), Refusal(400, "prompt is too long")],
+        [run("echo unseen-result"), Refusal(400, "messages.1.content.0: Invalid `signature` in `thinking` block")],
     ],
 )
 def test_compaction_keeps_the_request_and_the_goals_word_for_word(me, model, agent_folder, trigger):
@@ -164,6 +173,31 @@ def test_compaction_keeps_the_request_and_the_goals_word_for_word(me, model, age
         assert kept in model.requests[-1].news
     assert "update_working_set" in model.summaries[0].everything
     assert sorted(path.name for path in (agent_folder / "conversations").iterdir()) == ["0001.jsonl", "0002.jsonl"]
+
+
+def declined(events):
+    events[-2]["delta"]["stop_details"] = {"type": "refusal", "category": "cyber", "explanation": None}
+    return events
+
+
+def test_a_short_answer_is_not_lost_to_thinking_and_no_answer_is_not_taken_for_silence(play, model, monkeypatch):
+    questions = [use("ask_model", model=name, prompt="Well?", max_tokens=50) for name in CLAUDE_MODELS]
+    answers = [Raw([], "max_tokens"), Raw([text("It is")], "refusal", declined), "Yes."]
+    monkeypatch.setattr("tests.support.model.SUMMARY", lambda _: answers.pop(0))
+    spent, refused, answered = play(*questions)
+    assert "used all its tokens" in spent and "declined to answer (cyber)" in refused and answered == "Yes."
+    opus, sonnet, haiku = (it.body for it in model.summaries)
+    assert (haiku["thinking"], haiku["max_tokens"]) == ({"type": "disabled"}, 50)
+    for always_thinks in (opus, sonnet):
+        assert "thinking" not in always_thinks and always_thinks["max_tokens"] > 4_000
+        assert always_thinks["output_config"] == {"effort": "low"}
+
+
+def test_without_a_summary_the_story_itself_is_carried_over(me, model, monkeypatch):
+    monkeypatch.setattr("tests.support.model.SUMMARY", Raw([text("Half a")], "refusal", declined))
+    model.will(use("update_working_set", goals=[]), Raw([use("staging_done", id="x")], input_tokens=190_000))
+    assert "wrote no summary (cyber)" in me("run", "x").stderr
+    assert "update_working_set" in model.requests[-1].news and "Half a" not in model.requests[-1].news
 
 
 def test_another_model_takes_over_from_a_summary(me, model):
