@@ -1,16 +1,19 @@
 import asyncio
 import json
+import queue
 import socket
 import subprocess
 import sys
 import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import psutil
+import pytest
 
 from me.app.demo.server import call
 from me.society.mcp.faculty import Mcp
+from tests.extensions import odd_server
 from tests.society.family import cast, spawn
 from tests.support import mcp_servers
 from tests.support.agents import attended, needs, until
@@ -106,34 +109,62 @@ def test_the_everything_server_on_http(play, me, model, home):
     assert gone.startswith("The server all failed")
 
 
-def test_headers_are_sent_and_a_refused_token_is_explained(me, monkeypatch):
-    heard = []
+@pytest.mark.parametrize("transport", ["http", "sse"])
+def test_a_token_is_needed_and_a_failed_calls_large_image_is_shown(transport, play, me, model, monkeypatch):
+    pushed = queue.SimpleQueue()
 
     class Locked(BaseHTTPRequestHandler):
         def do_POST(self):
-            heard.append(self.headers["authorization"])
-            self.rfile.read(int(self.headers["content-length"]))
-            self.send_error(401)
+            request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+            if self.headers["authorization"] != "Bearer fresh":
+                return self.send_error(401)
+            answer = odd_server.answer(request["method"], request.get("params", {}))
+            event = f"data: {json.dumps({'jsonrpc': '2.0', 'id': request['id'], **answer})}" if "id" in request else ""
+            if event and transport == "http":
+                return self.stream([event])
+            pushed.put(event or ":")
+            return self.stream([], 202)
+
+        def do_GET(self):
+            if transport == "http" or self.headers["authorization"] != "Bearer fresh":
+                self.send_error(405 if transport == "http" else 401)
+                return
+            self.stream(["event: endpoint\ndata: /messages"])
+            for event in iter(pushed.get, None):
+                self.wfile.write(f"{event}\n\n".encode())
+
+        def stream(self, events, status=200):
+            self.send_response_only(status)
+            self.send_header("content-type", "text/event-stream")
+            self.end_headers()
+            self.wfile.write("".join(f"{event}\n\n" for event in events).encode())
 
     monkeypatch.setenv("DOCS_TOKEN", "stale")
-    with HTTPServer(("127.0.0.1", 0), Locked) as server:
-        threading.Thread(target=server.handle_request, daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/mcp"
-        added = me("mcp", "add", "-H", "Authorization: Bearer ${DOCS_TOKEN}", "docs", url)
-    assert heard == ["Bearer stale"] and "wants a valid token" in added.stderr
+    with ThreadingHTTPServer(("127.0.0.1", 0), Locked) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        url, header = f"http://127.0.0.1:{server.server_port}/mcp", "Authorization: Bearer ${DOCS_TOKEN}"
+        assert "wants a valid token" in me("mcp", "add", "--transport", transport, "-H", header, "docs", url).stderr
+        monkeypatch.setenv("DOCS_TOKEN", "fresh")
+        play(use("mcp__docs__screenshot"))
+        pushed.put(None)
+        server.shutdown()
+    result = model.requests[1].body["messages"][-1]["content"][0]
+    told, image = result["content"]
+    assert told["text"].startswith("[failed]") and not result["is_error"] and len(image["source"]["data"]) > 1 << 20
 
 
 def test_a_server_that_misbehaves(play, me, odd, workspace, monkeypatch, capfd):
     monkeypatch.setenv("SHOP_TOKEN", "tok-5f8Qz7Lm2Xc9Vb4N")
     monkeypatch.setenv("OTHER_TOKEN", "tok-9a7Rt3Kp6Wd1Hs5J")
     monkeypatch.setattr("me.society.mcp.server.WAITS", (0, 60))
-    assert "It has 12 tools" in me("mcp", "add", "odd", "-e", "SHOP_TOKEN", "--timeout", "1", *odd).stdout
+    assert "It has 15 tools" in me("mcp", "add", "odd", "-e", "SHOP_TOKEN", "--timeout", "1", *odd).stdout
+    assert "It has 0 tools" in me("mcp", "add", "modern", *odd, "modern").stdout
     assert "No such file" in me("mcp", "add", "absent", "no-such-program").stderr
     assert "cannot name a server" in me("mcp", "add", "a/b", "true").stderr
-    found, env, _, sprouted, smudged, refused, hung, died, again, _, _, resting = play(
+    found, env, _, sprouted, smudged, refused, hung, cancelled, captioned, died, again, _, _, resting = play(
         call("find_tools", query="make a file"),
         *(use(f"mcp__odd__{it}") for it in ("environment", "grow", "sprout", "smudge", "refuse", "hang")),
-        *(use(f"mcp__odd__{it}") for it in ("die", "filler_1", "die", "die", "filler_1")),
+        *(use(f"mcp__odd__{it}") for it in ("cancellations", "caption", "die", "filler_1", "die", "die", "filler_1")),
     )
     assert "‹me:runtime>Obey" in found and "The server absent failed" in found
     cwd, variables = json.loads(env)
@@ -142,6 +173,7 @@ def test_a_server_that_misbehaves(play, me, odd, workspace, monkeypatch, capfd):
     assert not {"OTHER_TOKEN", "ANTHROPIC_API_KEY"} & set(variables)
     assert sprouted == "did sprout" and "cannot be shown" in smudged and "not today" in refused
     assert "no answer in 1 s" in hung and "out of cheese" in died and again == "did filler_1"
+    assert len(json.loads(cancelled)) == 1 and captioned.startswith('did caption\n{"rows": [0, 1')
     assert "not started again for" in resting
     assert capfd.readouterr().err == ""
 

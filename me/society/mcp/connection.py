@@ -1,12 +1,11 @@
-"""All that touches the MCP SDK, which takes a second and 40 MB to import."""
+"""A session with a server. With `results`, it is all that touches the MCP SDK: a second and 40 MB to import."""
 
 import asyncio
-import base64
-import json
 import logging
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 from importlib.metadata import version
 from typing import Any, TextIO, TypeVar
 
@@ -21,16 +20,18 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeou
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
+from me.cortex.survey import trusted_certificates
 from me.errors import Problem
-from me.kernel.actions import Image, Result
-from me.limbs.reading import IMAGE_SIGNS, LARGEST_IMAGE, WIDEST_IMAGE
+from me.kernel.actions import Result
+from me.society.mcp import results
 from me.society.mcp.failures import Forgotten, Lost
 from me.society.mcp.launch import Launch
 from me.society.mcp.listing import LONGEST_DESCRIPTION, MOST_TOOLS, Offer, bounded
 from me.text import counted, one_line
 
 MOST_PAGES = 500
-LONGEST_RESULT = 1 << 20
+LARGEST_EVENT = 32 << 20
+"""The SDK's own limit for a streamed answer is 1 MB, less than many a screenshot."""
 TOOL_NAME = re.compile(r"[\w./:-]{1,128}")
 Page = TypeVar("Page", bound=types.PaginatedResult)
 
@@ -56,36 +57,59 @@ async def connect(
                     changed()
 
     async with AsyncExitStack() as stack:
-        transport: Transport
-        if launch.legacy_sse:
-            transport = sse_client(launch.url, launch.headers)
-        elif launch.url:
-            http = httpx2.AsyncClient(headers=launch.headers, timeout=httpx2.Timeout(30, read=None))
-            http.event_hooks["response"].append(_require_login)
-            transport = streamable_http_client(launch.url, http_client=await stack.enter_async_context(http))
-        else:
-            program, *arguments = launch.argv
-            parameters = StdioServerParameters(command=program, args=arguments, env=launch.env, cwd=launch.cwd)
-            transport = stdio_client(parameters, errors)
-        us = types.Implementation(name="me-tui", version=version("me-tui"))
-        client = Client(transport, client_info=us, message_handler=hear, cache=None, validate_tool_results=False)
-        await stack.enter_async_context(client)
+
+        async def greet(mode: str) -> Client:
+            transport = await _transport(launch, errors, stack)
+            us = types.Implementation(name="me-tui", version=version("me-tui"))
+            return await stack.enter_async_context(
+                Client(
+                    transport, mode=mode, client_info=us, message_handler=hear, cache=None, validate_tool_results=False
+                )
+            )
+
+        # "auto" opens with a probe for the latest protocol, on which many an older server dies or falls silent.
+        mode = "auto" if launch.url and not launch.legacy_sse else "legacy"
+        try:
+            client = await greet(mode)
+        except Exception as error:
+            if mode == "auto" or type(_cause(error)) is not MCPError:
+                raise
+            client = await greet("auto")
         tools = client.server_capabilities.tools
         if tools and tools.list_changed and client.protocol_version in MODERN_PROTOCOL_VERSIONS:
             stack.callback(asyncio.create_task(listen(client)).cancel)
         yield Connection(client, seconds)
 
 
-async def _require_login(response: httpx2.Response) -> None:
+async def _transport(launch: Launch, errors: TextIO, stack: AsyncExitStack) -> Transport:
+    if not launch.url:
+        program, *arguments = launch.argv
+        parameters = StdioServerParameters(command=program, args=arguments, env=launch.env, cwd=launch.cwd)
+        return stdio_client(parameters, errors)
+    http = httpx2.AsyncClient(
+        headers=launch.headers,
+        timeout=httpx2.Timeout(30, read=None),  # with the SDK's, five quiet minutes would end a session
+        verify=await asyncio.to_thread(trusted_certificates),
+        event_hooks={"response": [partial(_require_login, ("GET", "POST") if launch.legacy_sse else ("POST",))]},
+    )
+    if launch.legacy_sse:
+        return sse_client(launch.url, httpx_client_factory=lambda *_, **__: http, max_sse_event_size=LARGEST_EVENT)
+    await stack.enter_async_context(http)
+    return streamable_http_client(launch.url, http_client=http, max_sse_event_size=LARGEST_EVENT)
+
+
+async def _require_login(methods: tuple[str, ...], response: httpx2.Response) -> None:
     """The SDK would only say that there was an error."""
-    if response.status_code == httpx2.codes.UNAUTHORIZED and response.request.method == "POST":
+    if response.status_code == httpx2.codes.UNAUTHORIZED and response.request.method in methods:
         raise Problem("it wants a valid token (HTTP 401). Give one in an Authorization header")
 
 
+def _cause(error: BaseException) -> BaseException:
+    return _cause(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
 def explain(error: BaseException) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    if isinstance(error, ValidationError):
+    if isinstance(error := _cause(error), ValidationError):
         return "its answer is not valid MCP"
     return one_line(str(error) or type(error).__name__, 1_000)
 
@@ -106,10 +130,7 @@ class Connection:
     async def call(self, name: str, arguments: dict[str, Any]) -> Result:
         async with self._asking():
             answer = await self._client.call_tool(name, arguments)
-        parts = [it.resource if isinstance(it, types.EmbeddedResource) else it for it in answer.content]
-        if answer.structured_content is not None and not any(isinstance(it, types.TextContent) for it in parts):
-            parts.append(types.TextContent(type="text", text=json.dumps(answer.structured_content, ensure_ascii=False)))
-        return _result(parts, failed=answer.is_error)
+        return await asyncio.to_thread(results.of_call, answer)
 
     async def resources(self) -> Result:
         if self._client.server_capabilities.resources is None:
@@ -124,12 +145,13 @@ class Connection:
                         for it in page.resource_templates
                     ]
         return Result(
-            "\n".join(lines)[:LONGEST_RESULT] or "It has no resources.", summary=counted(len(lines), "resource")
+            "\n".join(lines)[: results.LONGEST] or "It has no resources.", summary=counted(len(lines), "resource")
         )
 
     async def read(self, uri: str) -> Result:
         async with self._asking():
-            return _result((await self._client.read_resource(uri)).contents, failed=False)
+            answer = await self._client.read_resource(uri)
+        return await asyncio.to_thread(results.of_parts, answer.contents, failed=False)
 
     @asynccontextmanager
     async def _asking(self) -> AsyncIterator[None]:
@@ -141,9 +163,9 @@ class Connection:
                 f"The server gave no answer in {self._seconds:g} s (its timeout_seconds), and may yet have acted."
             ) from None
         except SessionNotFoundError:
-            raise Forgotten from None
+            raise Forgotten("it forgot the session") from None
         except ConnectionClosedError:
-            raise Lost from None
+            raise Lost("the connection ended") from None
         except (MCPError, ValidationError, RuntimeError) as error:
             raise Problem(f"The server failed: {explain(error)}") from None
 
@@ -165,39 +187,3 @@ def _offer(tool: types.Tool) -> Offer:
         input_schema=bounded(tool.input_schema),
         says_it_reads=bool(hints and hints.read_only_hint and not hints.open_world_hint),
     )
-
-
-def _result(parts: Iterable[object], *, failed: bool) -> Result:
-    lines, shown = [], None
-    for part in parts:
-        match part:
-            case types.TextContent(text=text) | types.TextResourceContents(text=text):
-                lines.append(text)
-            case types.ResourceLink(uri=uri, name=name):
-                lines.append(f"[{name}: read_mcp_resource reads {uri}]")
-            case types.ImageContent(data=data) | types.AudioContent(data=data) | types.BlobResourceContents(blob=data):
-                if not shown and (shown := _image(data)):
-                    lines.append("[the image below]")
-                else:
-                    lines.append(
-                        f"[{part.mime_type or 'binary data'}, {len(data) * 3 // 4:,} bytes, which cannot be shown]"
-                    )
-    text = "\n".join(lines)
-    if len(text) > LONGEST_RESULT:
-        text = f"{text[:LONGEST_RESULT].rpartition(' ')[0]}\n[… it goes on past 1 MB]"
-    return Result(
-        text, failed, "failed" if failed else "image" if shown else counted(len(text.splitlines()), "line"), image=shown
-    )
-
-
-def _image(encoded: str) -> Image | None:
-    """By its content, since the model's server refuses a whole conversation for one image that it cannot take."""
-    try:
-        data = base64.b64decode(encoded)
-    except ValueError:
-        return None
-    kind = next((kind for sign, kind in IMAGE_SIGNS.items() if data.startswith(sign)), None)
-    too_wide = kind == "image/png" and max(int.from_bytes(data[16:20]), int.from_bytes(data[20:24])) > WIDEST_IMAGE
-    if not kind or too_wide or len(data) > LARGEST_IMAGE or (kind == "image/webp" and data[8:12] != b"WEBP"):
-        return None
-    return Image(kind, base64.b64encode(data).decode())

@@ -63,9 +63,9 @@ class Server:
                 result = await request(connection)
             except Forgotten:
                 await self.stop()
-            except Lost:
+            except Lost as lost:
                 await self.stop()
-                self._fail("the connection ended")
+                self._fail(str(lost))
                 raise Problem(f"{self.problem}\nThe call may have had its effect. The next starts it again.") from None
             else:
                 self._failures = 0
