@@ -1,4 +1,5 @@
 import json
+import signal
 import socket
 import subprocess
 import threading
@@ -66,7 +67,7 @@ def test_a_real_chroma_server_and_a_model_from_a_folder(hub_cache, settings, rem
             return [json.load(reply)]
 
     folder = next(hub_cache.glob("models--Xenova--all-MiniLM-L6-v2/snapshots/*/onnx/model_quantized.onnx")).parents[1]
-    settings(chroma_url=f"http://127.0.0.1:{port}", embedding_model_folder=str(folder))
+    settings(chroma_url=f"127.0.0.1:{port}/api/v2/", embedding_model_folder=str(folder))
     command = [BIN / "chroma", "run", "--path", tmp_path / "server", "--host", "127.0.0.1", "--port", str(port)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
         try:
@@ -77,10 +78,11 @@ def test_a_real_chroma_server_and_a_model_from_a_folder(hub_cache, settings, rem
             assert get(count) == [2]
             me("memory", "forget", "car")
             wait_for(lambda: get(count) == [1])
+            server.send_signal(signal.SIGSTOP)
+            outcome = me("memory", "search", "lentil")
         finally:
             server.kill()
     assert not (home / ".me/index/chroma").exists()
-    outcome = me("memory", "search", "lentil")
     assert "soup" in outcome.stdout
     assert "Check chroma_url" in outcome.stderr
 

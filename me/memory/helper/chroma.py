@@ -14,10 +14,13 @@ from me.errors import Problem
 from me.memory.helper.damage import discard
 from me.memory.helper.shelf import Shelf, Vectors
 
+SERVER_SECONDS = 5
+USUAL_PORT = 8000
+
 
 class Chroma:
     def __init__(self, folder: Path, url: str | None) -> None:
-        self._path, self._url = folder / "chroma", url
+        self._path, self._url = folder / "chroma", url and _in_full(url)
         self._opening = folder / "opening-chroma"
         """Damaged files can abort the process. If this outlives one, they are not tried again."""
         self._collections: dict[str, chromadb.Collection] = {}
@@ -25,11 +28,10 @@ class Chroma:
         if self._opening.exists():
             shutil.rmtree(self._path, ignore_errors=True)
         with self._guarded(), self._at_risk():
-            if url:
-                parts = urlsplit(url if "//" in url else f"http://{url}")
-                secure = parts.scheme == "https"
-                port = parts.port or (443 if secure else 8000)
-                self._client = chromadb.HttpClient(parts.hostname or "", port, secure, settings=settings)
+            if self._url:
+                self._client = chromadb.HttpClient(self._url, settings=settings)
+                # It has no setting for this, and would wait for ever.
+                self._client._server._session.timeout = SERVER_SECONDS  # type: ignore[attr-defined]
             else:
                 self._client = chromadb.PersistentClient(self._path, settings)
 
@@ -91,3 +93,10 @@ class Chroma:
                     f"the Chroma server at {self._url} fails ({error}). Check chroma_url in settings.json"
                 ) from None
             discard(self._path)
+
+
+def _in_full(url: str) -> str:
+    """Only of a whole address does Chroma's client keep the path, which a proxy may need."""
+    parts = urlsplit(url if "//" in url else f"http://{url}")
+    port = "" if parts.port or parts.scheme == "https" else f":{USUAL_PORT}"
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{port}{parts.path.rstrip('/')}"
