@@ -4,7 +4,9 @@ import re
 import socket
 import stat
 import subprocess
+import threading
 from contextlib import asynccontextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import httpx2
 import pytest
@@ -16,12 +18,13 @@ from a2a.utils.errors import TaskNotFoundError
 
 from me.app.demo.server import call
 from me.assembly import Agent
+from me.errors import Problem
 from me.kernel.intents import Interrupt
 from me.options import Options
 from me.society.peers.calling import ask
 from me.society.peers.executor import Executor
 from me.society.peers.faculty import Thread
-from me.society.peers.listing import Peer
+from me.society.peers.listing import CARD_PATH, Peer
 from me.society.peers.server import make_app
 from tests.society.family import cast, sleeping
 from tests.support.agents import attended, until
@@ -95,6 +98,9 @@ async def test_tasks_stream_follow_up_queue_and_cancel(model, workspace, monkeyp
         await Call(client, "Back again.", after=first)
         assert "plums" in model.requests[-1].news and "Something else" not in model.requests[-1].everything
 
+        model.will(*["All 12 tests pass."] * 2)
+        assert "All 12 tests pass.\n\n[Unfounded in this answer" in (await Call(client, "Run the tests.")).text
+
         model.will(run("sleep 4321", timeout=60), "Next answer.")
         slow = Call(client, "Take long.")
         await until(sleeping)
@@ -128,6 +134,8 @@ async def test_only_the_operator_approves_and_only_a_token_opens_the_door(model,
 
         message = {"kind": "message", "messageId": "1", "role": "user", "parts": [{"kind": "text", "text": "Hi."}]}
         older = {"jsonrpc": "2.0", "id": 1, "method": "message/send", "params": {"message": message}}
+        card = (await http.get(url + CARD_PATH, headers={"Authorization": ""})).json()
+        assert card["url"] == card["supportedInterfaces"][0]["url"] == f"{url}/"
         asked = len(model.requests)
         for status, headers in [
             (401, {"Authorization": "Bearer wrong"}),
@@ -184,6 +192,46 @@ async def test_an_interrupt_before_the_peers_first_word_still_cancels_its_task(m
         asking = asyncio.create_task(ask(Peer(url=url, token=TOKEN), "Take long.", Thread(), 60))
         await asyncio.wait([asking])
         assert asking.cancelled() and cancelled
+
+
+class Terse(BaseHTTPRequestHandler):
+    """A peer of version 0.3, written without the SDK. Its task ends once it has been asked after."""
+
+    def do_GET(self):
+        self.send({"name": "terse", "url": "http://127.0.0.1/", "capabilities": {"streaming": self.server.streams}})
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        method, params, answer = request["method"], request["params"], {"jsonrpc": "2.0", "id": request["id"]}
+        self.server.heard.append(params)
+        task = {"kind": "task", "id": "t", "contextId": "c", "status": {"state": "working"}}
+        if params.get("message", {}).get("taskId"):
+            return self.send(answer | {"error": {"code": -32004, "message": "That task has ended."}})
+        if method == "tasks/get":
+            said = {"kind": "message", "messageId": "m", "role": "agent", "parts": [{"kind": "text", "text": "Six."}]}
+            task |= {"status": {"state": "completed"}, "history": [said]}
+        return self.send(answer | {"result": task}, cut=method == "message/stream")
+
+    def send(self, value, cut=False):
+        body = f"data: {json.dumps(value)}\n\n" if cut else json.dumps(value)
+        kind = "text/event-stream" if cut else "application/json"
+        self.wfile.write(
+            f"HTTP/1.0 200 .\r\ncontent-type: {kind}\r\ncontent-length: {len(body) + cut}\r\n\r\n{body}".encode()
+        )
+
+
+@pytest.mark.parametrize("streams", [True, False])
+async def test_a_peer_whose_stream_is_cut_or_that_has_none_is_asked_after(streams, monkeypatch):
+    monkeypatch.setattr("me.society.peers.calling.POLL_SECONDS", 0)
+    with HTTPServer(("127.0.0.1", 0), Terse) as server:
+        server.streams, server.heard = streams, []
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        peer, thread = Peer(url=f"http://127.0.0.1:{server.server_port}"), Thread(open_task="old")
+        with pytest.raises(Problem, match="is over at the peer"):
+            await ask(peer, "Well?", thread, 30)
+        assert await ask(peer, "How many?", thread, 30) == ("completed", "Six.") and thread == Thread("c")
+        server.shutdown()
+    assert server.heard[1]["configuration"]["blocking"] == streams
 
 
 def test_two_agents_talk_through_the_command_line(me, model, home, tmp_path):

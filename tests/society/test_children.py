@@ -253,4 +253,4 @@ async def test_after_a_crash_nothing_runs_on_and_the_parent_is_told(model, works
 def test_a_childs_unfounded_claim_reaches_its_parent_marked(me, model):
     seen = cast(model, parent=[spawn("kid"), WAIT], kid=["All 12 tests pass."] * 2)
     me("run", "Delegate.")
-    assert "All 12 tests pass.\n[Unfounded in this answer" in seen["parent"][-1].everything
+    assert "All 12 tests pass.\n\n[Unfounded in this answer" in seen["parent"][-1].everything

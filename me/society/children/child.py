@@ -58,7 +58,7 @@ class Child:
         self._stirred = asyncio.Event()
         self._stopping = ""
         self._charged = 0.0
-        self._pace = self._spoke_to = self._unfounded = ""
+        self._pace = self._spoke_to = ""
         self._story: deque[Event] = deque(maxlen=EVENTS_KEPT)
         self._latest: dict[type[Event], Event] = {}
 
@@ -97,7 +97,7 @@ class Child:
     async def begin(self, *, paused: bool) -> None:
         """Returns once it is at work on what it has heard."""
         self.record.state, self.record.answer, self.record.work, self.record.told = "working", "", "", False
-        self._stopping, self._unfounded, self._charged = "", "", 0.0
+        self._stopping, self._charged = "", 0.0
         if self.record.apart:  # a question that nobody sees would keep its order from ever checking again
             self.send(Away(True))
         elif paused:
@@ -140,7 +140,6 @@ class Child:
             f"Its words also went to {self._spoke_to}." * bool(self._spoke_to),
             it.work,
             it.answer,
-            self._unfounded,
         ]
         return "\n".join(filter(None, lines))
 
@@ -173,7 +172,7 @@ class Child:
         if ended.ending == "interrupted":
             ended = replace(ended, text=self._stopping or ended.text)
         record.state, record.held = ended.ending, ended.held
-        record.answer = clip(parent.mask(ended.text), LONGEST_ANSWER)
+        record.answer = clip(parent.mask(ended.marked), LONGEST_ANSWER)
         if not record.apart:
             parent.operator.held += ended.held
         told = f"{record.name} is done." if ended.ending == "done" else f"{record.name}: {one_line(record.answer, 160)}"
@@ -253,8 +252,6 @@ class Child:
             case Paced(level):
                 self.in_trouble = level in ("contingent", "emergency") and level != self._pace
                 self._pace = level
-            case Notice("integrity", text, "warning"):
-                self._unfounded = f"[{text}]"
             case Notice(layer, text, level) if level == "attention" or (
                 level == "warning" and layer in ("boundary", "limits", "children")
             ):

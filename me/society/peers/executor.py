@@ -4,7 +4,6 @@ import asyncio
 import json
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
 
 from a2a.helpers import get_data_parts, get_text_parts, new_task, new_text_part
 from a2a.server.agent_execution import AgentExecutor, RequestContext
@@ -13,7 +12,7 @@ from a2a.server.tasks import TaskUpdater
 from a2a.types import TaskState
 
 from me.kernel.actions import Call
-from me.kernel.events import Event, Notice, Replied, RunEnded, ToolStarted
+from me.kernel.events import Event, Replied, RunEnded, ToolStarted
 from me.kernel.intents import Interrupt, NewConversation
 from me.society.children.member import Running
 from me.text import clip, counted
@@ -80,7 +79,7 @@ class Executor(AgentExecutor):
         if ended.ending != "done":
             await self._tell(task, STATES[ended.ending], ended.text)
             return
-        await task.add_artifact([new_text_part(self._mask(ended.text))], "answer", "answer", last_chunk=True)
+        await task.add_artifact([new_text_part(self._mask(ended.marked))], "answer", "answer", last_chunk=True)
         await self._tell(task, TaskState.TASK_STATE_AUTH_REQUIRED if held else STATES["done"], held)
 
     async def _work(self, task: TaskUpdater, text: str) -> RunEnded:
@@ -89,7 +88,7 @@ class Executor(AgentExecutor):
         run = self._runs[task.task_id] = asyncio.create_task(self._agent.work())
         run.add_done_callback(lambda _: events.put_nowait(None))
         try:
-            said = unfounded = ""
+            said = ""
             while event := await events.get():
                 if isinstance(event, Replied):
                     said = event.text  # the last one is the answer, and goes out as that
@@ -97,13 +96,11 @@ class Executor(AgentExecutor):
                     doing = Call(event.id, event.name, event.arguments).gist
                     await self._tell(task, TaskState.TASK_STATE_WORKING, f"{said}\n{doing}".strip())
                     said = ""
-                elif isinstance(event, Notice) and (event.layer, event.level) == ("integrity", "warning"):
-                    unfounded = f"\n\n[{event.text}]"
-            ended = replace(run.result(), text=run.result().text + unfounded)
+            ended = run.result()
         finally:
             await self._stop(task.task_id)
             self._agent.operator.take_words()  # if it was cancelled unheard, the next task must not hear it
-        exchange = f"It sent: {clip(text, LONGEST_KEPT)}\nYou ({ended.ending}): {clip(ended.text, LONGEST_KEPT)}"
+        exchange = f"It sent: {clip(text, LONGEST_KEPT)}\nYou ({ended.ending}): {clip(ended.marked, LONGEST_KEPT)}"
         self._exchanges[task.context_id].append(exchange)
         return ended
 
@@ -128,5 +125,5 @@ class Executor(AgentExecutor):
         await task.update_status(state, task.new_agent_message([new_text_part(self._mask(text))]) if text else None)
 
     def _follow(self, event: Event) -> None:
-        if isinstance(event, Replied | ToolStarted | Notice):
+        if isinstance(event, Replied | ToolStarted):
             self._events.put_nowait(event)
