@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from me.app.console.json_lines import answer_lines
 from me.errors import Problem
 from me.text import visible
 
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from me.scaffold.diagnosis.rules import Diagnosis
 
 SHAPE = '{"command": "…", "exit_code": 1, "output": "…"}'
-LONGEST_LINE = 64 << 20
 KEPT_BYTES = 1 << 20
 
 
@@ -43,7 +42,7 @@ def diagnose(command: str, exit_code: int, running: bool, as_json: bool) -> None
     if as_json and command:
         raise click.UsageError(f"With --json, the command goes in each line of standard input: {SHAPE}")
     if as_json:
-        _answer_lines()
+        answer_lines(lambda it: _as_data(classify.diagnose(*_failure_in(it))), SHAPE, lambda _: {"class": "unknown"})
     elif sys.stdin.isatty():
         raise click.UsageError("Pipe the failed command's output in, as in: make 2>&1 | me diagnose")
     else:
@@ -54,34 +53,9 @@ def diagnose(command: str, exit_code: int, running: bool, as_json: bool) -> None
         click.echo(_explained(classify.diagnose(Ran(command, None if running else exit_code), output)))
 
 
-def _answer_lines() -> None:
-    from me.scaffold.diagnosis import classify
-
-    failed = False
-    for number, raw in enumerate(iter(lambda: sys.stdin.buffer.readline(LONGEST_LINE), b""), 1):
-        if len(raw) == LONGEST_LINE:
-            raise click.ClickException(f"Line {number} is over 64 MB. Keep the start and the end of its output.")
-        if not (line := raw.decode("utf-8-sig", errors="replace").strip()):
-            continue
-        try:
-            answer = _as_data(classify.diagnose(*_failure_in(line)))
-        except Problem as problem:
-            answer, failed = {"class": "unknown", "error": f"Line {number} {problem}. Write it as {SHAPE}."}, True
-            click.echo(answer["error"], err=True)
-        click.echo(json.dumps(answer))
-    if failed:
-        raise SystemExit(1)
-
-
-def _failure_in(line: str) -> tuple[Ran, str]:
+def _failure_in(given: dict[str, Any]) -> tuple[Ran, str]:
     from me.kernel.actions import Ran
 
-    try:
-        given = json.loads(line)
-    except (ValueError, RecursionError) as error:
-        raise Problem(f"is not JSON ({error})") from None
-    if not isinstance(given, dict):
-        raise Problem("is not a JSON object")
     for name in ("command", "output"):
         if not isinstance(given.get(name), str):
             raise Problem(f'has no "{name}" string')

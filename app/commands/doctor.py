@@ -8,7 +8,7 @@ from dataclasses import asdict
 
 import click
 
-from me.app.flags import agent_flag, reports_problems
+from me.app.flags import agent_flag, json_flag, reports_problems
 from me.text import visible
 
 MARKS = {"ok": ("✓ ok", "green"), "warning": ("! warning", "yellow"), "failed": ("✗ failed", "red")}
@@ -16,7 +16,7 @@ INDENT = " " * 20
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print one array.")
+@json_flag
 @agent_flag
 @reports_problems
 def doctor(as_json: bool, agent: str | None) -> None:

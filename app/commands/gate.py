@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import json
 import os
-import sys
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
+from me.app.console.json_lines import answer_lines
 from me.app.flags import reports_problems
 from me.errors import Problem
 
@@ -51,37 +50,21 @@ def gate(
         return judge.typed(text + "\n", typed_into.split(), place) if typed_into else judge.command(text, place)
 
     if command is None:
-        _answer_lines(verdict_on)
+        answer_lines(lambda it: _as_data(verdict_on(_command_in(it))), '{"command": "…"}', _refusal)
     else:
         verdict = verdict_on(command)
         click.echo(json.dumps(_as_data(verdict)) if as_json else _explained(verdict, lasting.rules))
 
 
-def _answer_lines(judge: Callable[[str], Verdict]) -> None:
-    failed = False
-    for number, raw in enumerate(sys.stdin.buffer, 1):
-        if not (line := raw.decode("utf-8-sig", errors="replace").strip()):
-            continue
-        try:
-            answer = _as_data(judge(_command_in(line)))
-        except Problem as problem:
-            # It has a tier too, so that a reader who looks at nothing else holds the line.
-            reason = f'Line {number} {problem}. Write it as {{"command": "…"}}.'
-            answer, failed = {"tier": "block", "reason": reason, "error": reason}, True
-        click.echo(json.dumps(answer))
-    if failed:
-        raise SystemExit(1)
-
-
-def _command_in(line: str) -> str:
-    try:
-        request = json.loads(line)
-    except (ValueError, RecursionError) as error:
-        raise Problem(f"is not JSON ({error})") from None
-    command = request.get("command") if isinstance(request, dict) else None
-    if not isinstance(command, str):
+def _command_in(request: dict[str, Any]) -> str:
+    if not isinstance(command := request.get("command"), str):
         raise Problem('has no "command" string')
     return command
+
+
+def _refusal(error: str) -> dict[str, object]:
+    """It has a tier too, so that a reader who looks at nothing else holds the line."""
+    return {"tier": "block", "reason": error}
 
 
 def _as_data(verdict: Verdict) -> dict[str, object]:

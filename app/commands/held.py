@@ -5,7 +5,7 @@ import textwrap
 
 import click
 
-from me.app.flags import agent_flag, agent_here, find_agent, reports_problems
+from me.app.flags import agent_flag, agent_here, find_agent, json_flag, reports_problems
 from me.errors import Problem
 from me.text import visible
 
@@ -13,7 +13,7 @@ from me.text import visible
 @click.command()
 @click.option("--allow", metavar="ID", help="Let the agent do exactly this, once, when it next tries.")
 @click.option("--dismiss", metavar="ID", help="Refuse it.")
-@click.option("--json", "as_json", is_flag=True, help="Print one array.")
+@json_flag
 @agent_flag
 @reports_problems
 def held(allow: str | None, dismiss: str | None, as_json: bool, agent: str | None) -> None:

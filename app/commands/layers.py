@@ -4,13 +4,13 @@ import json
 
 import click
 
-from me.app.flags import agent_flag, agent_folder, find_agent, reports_problems, workspace
+from me.app.flags import agent_flag, agent_folder, find_agent, json_flag, reports_problems, workspace
 
 
 @click.command()
 @click.argument("switch", required=False, type=click.Choice(["on", "off"], case_sensitive=False))
 @click.argument("names", nargs=-1, metavar="[NAME]...")
-@click.option("--json", "as_json", is_flag=True, help="Print one array.")
+@json_flag
 @agent_flag
 @reports_problems
 def layers(switch: str | None, names: tuple[str, ...], as_json: bool, agent: str | None) -> None:

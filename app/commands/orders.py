@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
-from me.app.flags import agent_flag, reports_problems
+from me.app.flags import agent_flag, json_flag, reports_problems
 from me.errors import Problem
 from me.text import visible
 
@@ -22,7 +22,7 @@ WHERE = "Orders run while the cockpit or `me daemon boot` is up."
 
 
 def _shared(command: Callable[..., None]) -> Callable[..., None]:
-    return click.option("--json", "as_json", is_flag=True, help="Print JSON.")(agent_flag(reports_problems(command)))
+    return json_flag(agent_flag(reports_problems(command)))
 
 
 def _book(agent: str | None, *, create: bool = False) -> "Book":

@@ -5,7 +5,7 @@ from typing import IO, Any
 
 import click
 
-from me.app.flags import launch_flags, launch_options, reports_problems
+from me.app.flags import json_flag, launch_flags, launch_options, reports_problems
 from me.errors import Problem
 from me.text import visible
 
@@ -73,7 +73,7 @@ def add(name: str, url: str, token_file: IO[str] | None, description: str, unask
 
 
 @peers.command("list")
-@click.option("--json", "as_json", is_flag=True, help="Print one array.")
+@json_flag
 @reports_problems
 def list_peers(as_json: bool) -> None:
     """List the peers, without their tokens."""

@@ -4,7 +4,7 @@ import json
 
 import click
 
-from me.app.flags import reports_problems, workspace
+from me.app.flags import json_flag, reports_problems, workspace
 from me.text import visible
 
 
@@ -12,7 +12,7 @@ from me.text import visible
 @click.option("--grant", metavar="WHAT", help="A folder, read:PATH, env:NAME, or a service such as ssh, npm or docker.")
 @click.option("--revoke", metavar="WHAT", help="A grant or a rule, as listed.")
 @click.option("--trust", metavar="HOST=LEVEL", help="Rate a host or container low, medium or high.")
-@click.option("--json", "as_json", is_flag=True, help="Print one array.")
+@json_flag
 @reports_problems
 def permissions(grant: str | None, revoke: str | None, trust: str | None, as_json: bool) -> None:
     """List or change what is always allowed in this workspace."""

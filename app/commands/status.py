@@ -4,12 +4,12 @@ import json
 
 import click
 
-from me.app.flags import agent_flag, agent_here, find_agent, reports_problems
+from me.app.flags import agent_flag, agent_here, find_agent, json_flag, reports_problems
 from me.text import visible
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print one object.")
+@json_flag
 @agent_flag
 @reports_problems
 def status(as_json: bool, agent: str | None) -> None:

@@ -4,7 +4,7 @@ import json
 
 import click
 
-from me.app.flags import reports_problems
+from me.app.flags import json_flag, reports_problems
 from me.errors import Problem
 from me.text import visible
 
@@ -15,7 +15,7 @@ def theme() -> None:
 
 
 @theme.command("list")
-@click.option("--json", "as_json", is_flag=True, help="Print one array.")
+@json_flag
 @reports_problems
 def list_themes(as_json: bool) -> None:
     """List the themes. A star marks the one in use."""

@@ -5,13 +5,13 @@ import sys
 
 import click
 
-from me.app.flags import agent_flag, agent_folder, reports_problems
+from me.app.flags import agent_flag, agent_folder, json_flag, reports_problems
 from me.text import visible
 
 
 @click.command()
 @click.argument("name", required=False)
-@click.option("--json", "as_json", is_flag=True, help="Print one array.")
+@json_flag
 @agent_flag
 @reports_problems
 def workflows(name: str | None, as_json: bool, agent: str | None) -> None:

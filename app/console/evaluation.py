@@ -11,6 +11,7 @@ from pathlib import Path
 
 import click
 
+from me.app.flags import aside
 from me.assembly import Agent
 from me.cortex.endpoint import choose_endpoint
 from me.cortex.link import Link
@@ -46,14 +47,14 @@ def evaluate_model(name: str, samples: int | None, reply_tokens: int, *, confirm
             file = profile_file(home.path, subject.model.name)
             file.checked()  # before anything is spent on scores that could not be saved
             examination = Examination(subject, _tools(), samples, reply_tokens)
-            _aside(_estimate(examination, subject))
+            aside(_estimate(examination, subject))
             if not confirmed:
                 click.confirm("Go ahead?", abort=True, err=True)
             scores = runner.run(_conduct(examination))
         finally:
             runner.run(stack.aclose())
     if examination.cut_off:
-        _aside(f"{examination.cut_off} of the failed replies were cut off. A higher --reply-tokens may score better.")
+        aside(f"{examination.cut_off} of the failed replies were cut off. A higher --reply-tokens may score better.")
     save(file, subject.model.name, scores)
     if as_json:
         click.echo(json.dumps({**file.value.model_dump(), "path": str(file.path), "cost": round(link.cost, 4)}))
@@ -131,8 +132,4 @@ def _report(profile: Profile) -> str:
 
 def _show(event: Event) -> None:
     if isinstance(event, Notice):
-        _aside(f"{event.layer}: {event.text}")
-
-
-def _aside(text: str) -> None:
-    click.echo(visible(text), err=True)
+        aside(f"{event.layer}: {event.text}")

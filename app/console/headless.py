@@ -4,6 +4,7 @@ import asyncio
 import signal
 import sys
 
+from me.app.flags import aside
 from me.app.sharing import share
 from me.assembly import Agent
 from me.errors import Problem
@@ -27,7 +28,7 @@ def run_headless(options: Options, task: str, *, as_json: bool, piped: str = "")
     agent.endpoint()
     ended = asyncio.run(_work(agent, task, piped, as_json))
     if ended.held and not as_json:
-        _aside("me: something was held for you. `me held` shows it.")
+        aside("me: something was held for you. `me held` shows it.")
     return HELD if ended.ending == "done" and ended.held else EXIT_STATUS[ended.ending]
 
 
@@ -68,16 +69,12 @@ def _print_json(event: Event) -> None:
 def _print_progress(event: Event) -> None:
     match event:
         case ToolStarted(call_id, name, arguments):
-            _aside(Call(call_id, name, arguments).gist)
+            aside(Call(call_id, name, arguments).gist)
         case ToolFinished(failed=True, summary=summary, text=text):
-            _aside(f"  ✗ {summary if summary.startswith('exit') else one_line(text, 300)}")
+            aside(f"  ✗ {summary if summary.startswith('exit') else one_line(text, 300)}")
         case Notice(layer, text):
-            _aside(f"{layer}: {text}")
+            aside(f"{layer}: {text}")
         case RunEnded("done", text):
             print(visible(text), flush=True)
         case RunEnded(_, text):
-            _aside(f"me: {text}")
-
-
-def _aside(text: str) -> None:
-    print(visible(text), file=sys.stderr, flush=True)
+            aside(f"me: {text}")

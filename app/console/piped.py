@@ -5,8 +5,7 @@ import select
 import sys
 import threading
 
-import click
-
+from me.app.flags import aside
 from me.errors import Problem
 
 FIRST_BYTE_SECONDS = 3.0
@@ -18,9 +17,9 @@ def read_piped(*, patient: bool) -> str:
     if sys.stdin is None or (sys.stdin.isatty() and not patient):
         return ""
     if not patient and not _speaks():
-        _aside(f"nothing came on stdin in {FIRST_BYTE_SECONDS:.0f} s; going on without. Add - to wait for it.")
+        aside(f"me: nothing came on stdin in {FIRST_BYTE_SECONDS:.0f} s; going on without. Add - to wait for it.")
         return ""
-    reminder = threading.Timer(FIRST_BYTE_SECONDS, _aside, ["waiting for the end of stdin."])
+    reminder = threading.Timer(FIRST_BYTE_SECONDS, aside, ["me: waiting for the end of stdin."])
     reminder.start()
     try:
         data = sys.stdin.buffer.read(MOST_BYTES + 1)
@@ -42,7 +41,3 @@ def _speaks() -> bool:
         return bool(select.select([sys.stdin], [], [], FIRST_BYTE_SECONDS)[0])
     except io.UnsupportedOperation:  # a stream in memory
         return True
-
-
-def _aside(text: str) -> None:
-    click.echo(f"me: {text}", err=True)
