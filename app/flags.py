@@ -10,6 +10,7 @@ import click
 
 from me.errors import Problem
 from me.options import Options
+from me.store.register import AgentFolder, Register
 from me.text import visible
 
 if TYPE_CHECKING:
@@ -20,9 +21,7 @@ P = ParamSpec("P")
 
 
 def _agent_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
-    from me.store.home import Home
-
-    return [agent.name for agent in Home().agents() if agent.name.startswith(typed)]
+    return [agent.name for agent in Register().eldest() if agent.name.startswith(typed)]
 
 
 def _model_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
@@ -75,45 +74,37 @@ class Found(NamedTuple):
 
 def agent_here(name: str | None) -> Found:
     """The agent that has worked in this directory or one above it, and that directory."""
-    if found := _worked_here(name):
-        return found
-    raise Problem(
-        f"No agent{f' named {name}' if name else ''} has worked in {workspace()}. "
-        "`me agents` lists them; --agent picks one."
-    )
+    return _opened(*Register().require_nearest(workspace(), name))
 
 
 def find_agent(name: str | None) -> Found | None:
     """Like `agent_here`, but a name finds its agent from anywhere, and it is no fault if there is none here yet."""
-    from me.store.home import Home
-
-    if (found := _worked_here(name)) or name is None:
-        return found
-    if not (agent := (home := Home()).find(workspace(), name)):
-        raise Problem(f"There is no agent named {name}. `me agents` lists them.")
-    return Found(home, agent, Path(agent.identity.value.workspace))
+    return _opened(*found) if (found := _meant(name)) else None
 
 
 def agent_folder(name: str | None) -> Path:
     """If no agent has worked here, where the first one would be."""
+    if found := _meant(name):
+        return found[0].path
     from me.store.home import Home
 
-    found, home = find_agent(name), Home()
-    return found.agent.path if found else home.path / "agents" / home.free_name(workspace())
+    return Home().path / "agents" / Home().free_name(workspace())
 
 
-def _worked_here(name: str | None) -> Found | None:
+def _meant(name: str | None) -> tuple[AgentFolder, Path] | None:
+    register, here = Register(), workspace()
+    if (found := register.nearest(here, name)) or name is None:
+        return found
+    if not (agent := register.locate(here, name)):
+        raise Problem(f"There is no agent named {name}. `me agents` lists them.")
+    return agent, Path(str(agent.papers().get("workspace", here)))
+
+
+def _opened(agent: AgentFolder, folder: Path) -> Found:
+    from me.store.agent import AgentDirectory
     from me.store.home import Home
 
-    home, here = Home(), workspace()
-    birthplaces = [(it, it.identity.value.workspace) for it in home.agents()]
-    for folder in (here, *here.parents):
-        born_here = [it for it, birthplace in birthplaces if birthplace == str(folder)]
-        if born_here or home.workspace_folder(folder).exists():
-            agent = home.find(folder, name) or (born_here[0] if len(born_here) == 1 and not name else None)
-            if agent:
-                return Found(home, agent, folder)
-    return None
+    return Found(Home(), AgentDirectory(agent.path), folder)
 
 
 def aside(text: str) -> None:

@@ -76,7 +76,8 @@ class Agent:
         self.panes, self.confinement, self.checkpoints = core.panes, core.confinement, core.checkpoints
         self.memory = core.memory
         self._chores, faculties, toolbox, ledger = core.chores, core.faculties, core.toolbox, core.ledger
-        faculties += [*anatomy.faculties(core), toolbox]
+        self._recorder = Recorder(directory.steps, emit)
+        faculties += [*anatomy.faculties(core), toolbox, self._recorder]
         self._faculties = faculties
         self.children: Children = core.faculty(Children)
         self.children.breed = functools.partial(Agent, parent=self)
@@ -91,7 +92,6 @@ class Agent:
         if first_step is not None:
             self.past = list(retell(directory.steps, max(first_step, last_step - STEPS_RETOLD + 1), last_step))
         self._kernel = Kernel(self._cortex, self._faculties, toolbox, ledger, operator, emit, last_step)
-        self._recorder = Recorder(directory.steps, emit)
         self.bus.listen(self._recorder.record)
         for faculty in faculties:
             self.bus.listen(faculty.follow)

@@ -42,7 +42,7 @@ def diagnose(command: str, exit_code: int, running: bool, as_json: bool) -> None
     if as_json and command:
         raise click.UsageError(f"With --json, the command goes in each line of standard input: {SHAPE}")
     if as_json:
-        answer_lines(lambda it: _as_data(classify.diagnose(*_failure_in(it))), SHAPE, lambda _: {"class": "unknown"})
+        answer_lines(lambda it: _as_data(classify.diagnose(*_failure_in(it))), SHAPE, _refusal)
     elif sys.stdin.isatty():
         raise click.UsageError("Pipe the failed command's output in, as in: make 2>&1 | me diagnose")
     else:
@@ -65,6 +65,11 @@ def _failure_in(given: dict[str, Any]) -> tuple[Ran, str]:
     if not isinstance(statuses, list) or any(type(it) is not int for it in statuses):
         raise Problem('has a "pipestatus" that is not a list of whole numbers')
     return Ran(given["command"], given["exit_code"], tuple(statuses)), given["output"]
+
+
+def _refusal(error: str) -> dict[str, object]:
+    click.echo(error, err=True)
+    return {"class": "unknown"}
 
 
 def _as_data(found: Diagnosis) -> dict[str, object]:

@@ -130,7 +130,7 @@ class Doctor:
 
 def _try_key(endpoint: Endpoint, model: str) -> None:
     """Looking a model up is free. Only Anthropic's server is sure to know the path."""
-    key = {"x-api-key": endpoint.api_key} if endpoint.api_key else {}
+    key = {"authorization": f"Bearer {endpoint.api_key}"} if endpoint.api_key else {}
     try:
         status = httpx2.get(
             f"{endpoint.url}/v1/models/{model}",

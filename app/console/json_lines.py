@@ -26,7 +26,6 @@ def answer_lines(answer: Callable[[dict[str, Any]], Answer], shape: str, refuse:
         except Problem as problem:
             error = f"Line {number} {problem}. Write it as {shape}."
             reply, failed = refuse(error) | {"error": error}, True
-            click.echo(error, err=True)
         click.echo(json.dumps(reply))
     sys.exit(int(failed))
 
