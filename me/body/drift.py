@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
+from statistics import fmean
 
 from me.errors import Problem
 from me.kernel.actions import Result
@@ -16,8 +17,8 @@ OPENING, WINDOW = 12, 24
 """Calls. The first are compared with the latest."""
 FEW = 2
 """With more of the latest calls than this naming the goal, the work is ordinary, and no embedder is asked."""
-NEAR, FAR, UNLIKE = 0.65, 0.8, 0.6
-"""Distances, 1 less the cosine. `python -m benchmarks.geometry drift` shows how they fare."""
+NEAR, SHARE_LEFT, UNLIKE = 0.15, 1 / 3, 0.37
+"""For mean cosines. `python -m benchmarks.geometry drift` shows how they fare."""
 MOST_AIMS = 8
 REMARK = re.compile(r"^\[(?:exit |… ).*", re.MULTILINE)
 UPKEEP = re.compile(r"type |read_output|\$ .*(?:test|build|install|lint|check|\b(?:git|make|tox|mypy|tsc|sleep)\b)")
@@ -33,14 +34,13 @@ async def has_drifted(similarities: Similarities, aims: Sequence[str], opening: 
     """A goal that nothing was ever near, such as "tidy up", is too vague to drift from. Nor is it drift to go on with
     what the work on the goal led to."""
 
-    async def distances(points: Sequence[str], texts: list[str]) -> list[float]:
-        return [1 - max(it) for it in zip(*[await similarities(point, texts) for point in points], strict=True)]
+    async def closeness(points: Sequence[str], texts: list[str]) -> float:
+        """The mean over the texts, since a single call says little."""
+        return fmean(map(max, zip(*[await similarities(point, texts) for point in points], strict=True)))
 
-    on_goal = [text for text, it in zip(opening, await distances(aims, opening), strict=True) if it < NEAR]
-    if len(on_goal) < FEW:
+    if (at_first := await closeness(aims, opening)) < NEAR:
         return False
-    pairs = zip(await distances(aims, latest), await distances(on_goal, latest), strict=True)
-    return sum(from_goal < FAR or from_work < UNLIKE for from_goal, from_work in pairs) <= FEW
+    return await closeness(aims, latest) < SHARE_LEFT * at_first and await closeness(opening, latest) < UNLIKE
 
 
 class Drift:
