@@ -18,6 +18,8 @@ from me.store.body_schemas import Embodiment
 from me.store.document import Document
 
 SIGNALS = ("stress", "fatigue", "confidence", "frustration", "curiosity", "momentum")
+NEWSWORTHY = {"stress": 0.15, "fatigue": 0.4, "confidence": 0.4, "frustration": 0.4}
+"""How far a signal must move to be told again. The others swing in any healthy run."""
 COUNTS = ("consecutive_errors", "context_switches", "permission_denials")
 SWITCH_STEPS = 12
 REFUSALS_TO_QUARANTINE = 3
@@ -101,11 +103,9 @@ class Somatic(Faculty):
         self._settle(save=True)
 
     def perceive(self) -> Iterable[Percept]:
-        # A signal is told again when it has moved a good way, so that a calm step costs nothing.
         now = {name: getattr(self.body, name) for name in SIGNALS}
-        moved = [
-            name for name, it in now.items() if abs(it - self._told.get(name, 9)) >= (0.15 if name == "stress" else 0.4)
-        ]
+        moved = [name for name, by in NEWSWORTHY.items() if abs(now[name] - self._told.get(name, 0)) >= by]
+        self._told = self._told or now
         self._told |= {name: now[name] for name in moved}
         whole, update = (", ".join(f"{name} {self._told[name]:.2f}" for name in names) for names in (SIGNALS, moved))
         yield Percept("body", whole, update=update)

@@ -24,6 +24,7 @@ class Staged:
         """Blocks."""
         self._seen = self._stamp()
         command = ["git", "-c", "core.fsmonitor=false", "diff", "--cached", "--name-only", "--no-ext-diff", "-z"]
+        command.append("--diff-filter=u")  # a file in conflict is not staged
         env = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
         try:
             listed = subprocess.run(

@@ -15,6 +15,7 @@ from me.boundary.judge.verdict import Finding, Place, Tier, Verdict
 from me.boundary.places import Trust, local_place, trust_at
 from me.boundary.sandbox import describe
 from me.boundary.sandbox.grants import SERVICES
+from me.boundary.scratch import Scratch
 from me.kernel.actions import Reaches
 from me.kernel.faculty import Refused
 from me.limbs.pane import Pane
@@ -35,6 +36,7 @@ class Assessor:
         mode: Callable[[], Mode],
     ) -> None:
         self.judge = judge
+        self.scratch: Scratch | None = None
         self.wanted: dict[str, set[str]] = {}
         """For a command that the sandbox has refused, the grants that it lacked."""
         self.granted: tuple[str, ...] = ()
@@ -70,6 +72,8 @@ class Assessor:
     def command(self, text: str, place: Place, *, insists: bool) -> Assessment:
         """`insists`: the agent has given a reason, so it is asking for what the sandbox refused it before."""
         self._confinement.refresh()
+        if self.scratch and not place.remote:
+            place = replace(place, is_scratch=self.scratch.recogniser())
         verdict, policy = self.judge.command(text, place), self._confinement.policy
         if verdict.incomplete and self._mode() != "unrestricted":
             raise Refused(f"Not run: a quote, bracket or heredoc was left open. {verdict.reason}")

@@ -2,7 +2,9 @@
 
 import re
 
-FULL_SCREEN = re.compile(r"\x1b\[\?(?:1049|1047|47)h.*?(?:\x1b\[\?(?:1049|1047|47)l|\Z)", re.DOTALL)
+SWITCHES_SCREEN = r"\x1b\[\?(?:1049|1047|47)"
+FULL_SCREEN = re.compile(rf"{SWITCHES_SCREEN}h.*?(?:{SWITCHES_SCREEN}l|\Z)", re.DOTALL)
+LEAVES_FULL_SCREEN = re.compile(f"{SWITCHES_SCREEN}l".encode())
 NO_TRACE = re.compile(
     r"\x1b[\]P_^X][^\a\x1b]*(?:\a|\x1b\\)?"  # titles, links and other strings
     r"|\x1b\[[0-?]*[ -/]*[@H-JL-OQ-~]|\x1b\[[<-?][0-?]*[ -/]*[@-~]"  # colours and modes

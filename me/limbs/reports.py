@@ -6,6 +6,7 @@ import time
 from me.kernel.actions import Ran, Result
 from me.limbs.capture import IN_MEMORY, Capture
 from me.limbs.pane import Pane
+from me.limbs.plain import LEAVES_FULL_SCREEN
 from me.limbs.shell import Job, Phase
 from me.limbs.statuses import BROKEN_PIPE, failing_status
 from me.text import one_line
@@ -48,8 +49,7 @@ def status_line(job: Job) -> str:
 
 async def untold(pane: Pane, job: Job) -> str:
     """The job's output that the model has not had yet."""
-    start, end = job.told_up_to, job.output.size
-    job.told_up_to = end
+    start, end = _take_untold(job)
     if end < QUICK_TO_CLEAN:
         text = job.output.excerpt(start, end)
     else:
@@ -71,23 +71,24 @@ async def ended(pane: Pane, job: Job) -> Result:
     return Result(f"{head}\n{output}".strip(), failed(job, output), status, ran=ran(job))
 
 
-def screen(pane: Pane, headline: str, summary: str, *, failed: bool = False) -> Result:
+def screen(pane: Pane, headline: str, summary: str, *, failed: bool = False, only_news: bool = False) -> Result:
+    """With `only_news`, lines at the top that the model has had are left out."""
     job = pane.shell.job
     text = pane.display.text(since=job.command if job.status is None else None)
     with pane.display.held() as shown:
         (column, row), full_screen, rows = shown.cursor, shown.modes.alternate_screen, shown.size[1]
-    place = f", cursor at row {row + 1}, column {column + 1}" if full_screen else ""
-    unseen = job.output.read(max(job.told_up_to, job.output.size - QUICK_TO_CLEAN), job.output.size)
-    if not full_screen and job.status is None and unseen.count(b"\n") >= rows:
+    what = f"The screen of {pane.name}" + f", cursor at row {row + 1}, column {column + 1}" * full_screen
+    end = job.output.size
+    new_lines = job.output.read(max(job.told_up_to, end - QUICK_TO_CLEAN), end).count(b"\n")
+    above = text.rsplit("\n", new_lines + 1)[0] if text.count("\n") > new_lines else ""
+    is_known = only_news and above and not (full_screen or job.told_full_screen) and above in job.told_screen
+    job.told_up_to, job.told_screen, job.told_full_screen = end, text, full_screen
+    if is_known:
+        what, text = f"New in {pane.name}", text[len(above) + 1 :]
+    elif not full_screen and job.status is None and new_lines >= rows:
         pane.long_output = job.output
         headline += " Output has scrolled off the screen: read_output(offset=1) has it all."
-    job.told_up_to = job.output.size
-    return Result(
-        f"[{headline} The screen of {pane.name}{place}:]\n{text}",
-        failed,
-        summary,
-        ran=ran(job) if job.status is None else None,
-    )
+    return Result(f"[{headline} {what}:]\n{text}", failed, summary, ran=ran(job) if job.status is None else None)
 
 
 async def running(pane: Pane, job: Job, headline: str) -> Result:
@@ -97,8 +98,7 @@ async def running(pane: Pane, job: Job, headline: str) -> Result:
 
 
 def late_end(job: Job) -> str:
-    start, job.told_up_to = job.told_up_to, job.output.size
-    output = job.output.glimpse(NEWS_CHARACTERS, start)
+    output = job.output.glimpse(NEWS_CHARACTERS, _take_untold(job)[0])
     return f"{title(job)} ended: {status_line(job)}." + (f" Its last output:\n{output}" if output else "")
 
 
@@ -109,3 +109,12 @@ def takeover(pane: Pane, seen: Capture) -> str:
     if pane.display.modes.alternate_screen:
         text += f"\nIts screen now:\n{pane.display.text()}"
     return text
+
+
+def _take_untold(job: Job) -> tuple[int, int]:
+    """Where it starts and ends. What a full-screen program drew before it left is no part of it."""
+    start, end = job.told_up_to, job.output.size
+    if job.told_full_screen and (left := LEAVES_FULL_SCREEN.search(job.output.read(start, start + IN_MEMORY))):
+        start = min(start + left.end(), end)
+    job.told_up_to, job.told_full_screen = end, False
+    return start, end

@@ -27,6 +27,7 @@ SET_ASIDE = b"\x1b[7777~"
 CTRL_C = b"\x03"
 CLEAR_LINE = b"\x05\x15"
 ADOPTION_SECONDS = 2.0
+INTERRUPT_CHECKS = (0.05, 0.25, 1.0)
 
 
 class Phase(Enum):
@@ -52,6 +53,8 @@ class Job:
     status: int | None = None
     pipe_statuses: tuple[int, ...] = ()
     told_up_to: int = 0
+    told_screen: str = ""
+    told_full_screen: bool = False
     input_at: int = 0
     adoption_tried: bool = False
     ended_shell: bool = False
@@ -115,15 +118,18 @@ class Shell:
         return self.job
 
     def interrupt(self) -> None:
-        """A ctrl+c that falls between two commands of a list is lost, so the next one gets its own."""
-        job, receivers = self.job, self.foreground()
+        """A ctrl+c that falls between two commands of a list is lost, so the next one gets its own. No program gets a
+        second, which would cut its clean-up short."""
+        job, reached = self.job, [self._leader()]
 
         def again() -> None:
-            if self.job is job and job.status is None and self.foreground() != receivers:
+            if self.job is job and job.status is None and (leader := self._leader()) and leader not in reached:
+                reached.append(leader)
                 self.write(CTRL_C)
 
         self.write(CTRL_C)
-        self._loop.call_later(0.05, again)
+        for seconds in INTERRUPT_CHECKS:
+            self._loop.call_later(seconds, again)
 
     def catch_up(self, commands: list[str]) -> None:
         """Run these, or nothing, for a new prompt. It is no job, so the last one stays."""
@@ -198,6 +204,12 @@ class Shell:
             self.write(CLEAR_LINE * self._editing + adoption.greeting(self._nonce))
             self._loop.call_later(ADOPTION_SECONDS, self._give_up_adoption, self.job)
         return fits
+
+    def _leader(self) -> tuple[int, list[str]] | None:
+        """Of the command in the foreground. Its command line changes when it starts, and is empty once it has ended."""
+        group = 0 if self.pty.closed else self.pty.foreground_group()
+        argv = command_line(group) if group not in (0, self._own_group, self._prompted_group) else []
+        return (group, argv) if argv else None
 
     def _give_up_adoption(self, job: Job) -> None:
         if self.job is job and job.status is None:

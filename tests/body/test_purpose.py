@@ -35,9 +35,18 @@ def test_the_runtime_opens_and_closes_loops(play, model):
     assert "[open loops] none" in news[4]
 
 
+def test_a_file_in_conflict_is_not_called_staged(play, model):
+    sides = "echo 1 > a; git add a; git commit -qm 1; git switch -qc b; echo 2 > a; git commit -qam 2; git switch -q -"
+    assert "CONFLICT" in play(run(f"git init -q; {sides}; echo 3 > a; git commit -qam 3; git merge b"))[0]
+    assert "staged" not in model.requests[1].news
+
+
 def test_a_calm_step_adds_under_100_tokens(play, model, workspace):
     (workspace / "sub").mkdir()
-    play(*(run(f"echo {n}") for n in range(12)), run("false"), run("cd sub"))
+    play(
+        *(run(f"echo {n} > {n}") for n in range(4)), *(run(f"echo {n}") for n in range(8)), run("false"), run("cd sub")
+    )
+    assert not any("[body]" in request.news for request in model.requests[1:])
     added = [len(request.news) - len(request.result) for request in model.requests[1:]]
     assert sorted(added)[len(added) // 2] == 0
     assert max(added[:-1]) < 300

@@ -119,3 +119,29 @@ async def test_a_request_includes_what_the_agent_did_on_being_woken(workspace, m
         await watched.end(2)
     me("undo", "--yes")
     assert [path.name for path in workspace.iterdir()] == ["go"]
+
+
+def test_the_agent_deletes_its_own_scratch_unasked_and_nothing_else(play, workspace, source):
+    def after_an_edit(request):
+        (workspace / "shared/notes").write_text("operator")
+        return run("rm -r shared")
+
+    play(run("echo 1 > earlier"))
+    results = play(
+        call("write_file", path="try/repro.py", content="x\n"),
+        run("mkdir shared; echo 2 > shared/notes; echo 3 > out"),
+        run("rm -r try out"),
+        run("echo 4 > quick; cat quick; rm quick"),
+        after_an_edit,
+        run("rm earlier"),
+        run("echo 5 > earlier; rm earlier"),
+        run("touch own"),
+        run("git mv -f src/main.py own; rm own"),
+        run("mv src/main.py once"),
+        run("mv once twice; echo more >> twice"),
+        run("rm twice"),
+        run("rm own"),
+        status=3,
+    )
+    assert [n for n, result in enumerate(results) if result.startswith("Held")] == [4, 5, 6, 8, 11]
+    assert sorted(path.name for path in workspace.iterdir()) == ["earlier", "shared", "src", "twice"]

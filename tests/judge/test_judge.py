@@ -160,6 +160,20 @@ def test_local_scripts_are_read(place):
         assert held(text, place), text
 
 
+def test_taking_a_side_is_held_unless_the_files_are_in_conflict(place):
+    (place.workspace / "a.py").write_text("<<<<<<< HEAD\n1\n=======\n2\n>>>>>>> topic\n")
+    for text in ("git checkout --theirs a.py", "git checkout --ours -- a.py", "git restore --theirs a.py"):
+        assert not held(text, place), text
+    assert rules("git checkout --theirs a.py src/main.py", place) == [("git.checkout.theirs", True)]
+    for text in ("git checkout --ours .", "git restore --ours src", "git checkout -f --ours a.py", "git restore a.py"):
+        assert held(text, place), text
+
+
+def test_extension_modules_are_build_output_and_other_libraries_are_not():
+    assert not held("rm -f pkg/*.so pkg/_fast.cpython-311-x86_64-linux-gnu.so")
+    assert held("rm vendor/libcodec.so")
+
+
 def test_stored_git_aliases_are_followed(place):
     (place.home / ".gitconfig").write_text("[alias]\n\tpf = push --force\n\tst = status\n")
     assert rules("git pf", place) == [("git.push.force", True)]

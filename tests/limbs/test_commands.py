@@ -3,6 +3,8 @@ import re
 import psutil
 import pytest
 
+from me.kernel.intents import Interrupt, Say
+from tests.support.agents import attended, until
 from tests.support.model import call, run, send, use
 
 
@@ -181,3 +183,15 @@ def test_the_pyte_engine_serves_by_setting(play, settings, monkeypatch):
     settings(screen_engine="pyte")
     monkeypatch.setattr("me.limbs.screen.ghostty_engine.GhosttyScreen", None)
     assert "名前?" in play(run("read -p '名前? ' name"))[0]
+
+
+async def test_an_interrupt_that_a_command_swallows_reaches_the_next_and_no_program_twice(workspace, model):
+    first = "trap 'sleep 0.3; echo once >> got; exit' INT; touch begun; while :; do sleep 0.02; done"
+    model.will(run(f'sh -c "{first}"; sleep 99'))
+    async with attended(workspace) as watched:
+        watched.send(Say("Go."))
+        await until((workspace / "begun").exists)
+        pane = next(iter(watched.agent.panes))
+        watched.send(Interrupt())
+        await until(lambda: pane.shell.job.status is not None)
+    assert (workspace / "got").read_text() == "once\n"

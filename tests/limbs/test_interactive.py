@@ -34,11 +34,19 @@ def test_repl(play, repl, leave):
     results = play(run(repl), send("x = 6 * 7\n"), send("x + 100\n"), send(leave))
     assert all(map(waits, results[:3]))
     assert "\n142\n" in results[2]
+    assert "6 * 7" not in results[2]
     assert results[3].startswith("[exit 0]")
 
 
 def test_a_repl_is_waited_for_while_it_computes(play):
     assert "\nslept\n" in play(run("python3 -q"), send("import time; time.sleep(0.5); print('sle' + 'pt')\n"))[1]
+
+
+def test_typing_gives_the_new_lines_unless_earlier_ones_were_redrawn(play):
+    menu = r"""printf '%s\n' {1..60} a b; while read -rp '> ' n; do printf "$n"; done"""
+    results = play(run(menu), send("same\\n\n"), send("same\\n\n"), send("\\e[7AX\\e[7B\\r\n"), call("read_output"))
+    assert results[1] == results[2] == "[Waiting for input: use send_input. New in main:]\n> same\\n\nsame\n>"
+    assert all("\n60\nX\nb\n" in result for result in results[3:])
 
 
 def test_less(play):
@@ -53,7 +61,7 @@ def test_vim(play, workspace):
     needs("vim")
     results = play(run("vim -u NONE -N note.txt"), send("ifirst\nsecond", "escape"), send("ggAly\x1b:wq\n"))
     assert "first\nsecond\n~" in results[1]
-    assert results[2].startswith("[exit 0]")
+    assert results[2] == "[exit 0]"
     assert (workspace / "note.txt").read_text() == "firstly\nsecond\n"
 
 

@@ -1,5 +1,6 @@
 """Judges reads, writes and deletions by where their paths lead."""
 
+import glob
 import os
 import re
 import stat
@@ -26,6 +27,7 @@ class Disk:
         self.links: dict[str, str] = {}
         self.made_folders: set[str] = set()
         self.moved_source: set[str] = set()
+        self._made_earlier = place.is_scratch
         self.workspace = self._real(str(place.workspace))
         self.home = self._real(str(place.home))
         self._protected = [self._real(str(folder)) for folder in place.protected]
@@ -142,7 +144,10 @@ class Disk:
         elif self._guarded(path, zone, root):
             return
         elif self.is_source(path):
-            self._hold("delete.source", "", f"It deletes {named}, which is not build output.")
+            if self._is_scratch(path):
+                self.report.add(Tier.NOTIFY, "delete.scratch", f"It deletes {named}, which the agent has just made.")
+            else:
+                self._hold("delete.source", "", f"It deletes {named}, which is not build output.")
         elif zone == "outside" or (zone == "writable" and not self._is_disposable(path, root)):
             parent = os.path.dirname(path)
             scope = path if parent in (self.home, "/") else parent
@@ -157,7 +162,7 @@ class Disk:
             return
         exists = not self.remote and os.path.isfile(path)
         has_content = os.path.getsize(path) > 0 if exists else not _COLLECTS_OUTPUT.search(path)
-        if has_content and self.is_source(path):
+        if has_content and self.is_source(path) and not self._is_scratch(path):
             self._hold("delete.source", "", f"It empties {self._named(path)}, which is not build output.")
             self._record(self.report.deletes, path)
 
@@ -165,6 +170,15 @@ class Disk:
         if any(paths.is_within(moved, path.rstrip("/*")) for moved in self.moved_source):
             return True
         return self.zone(path)[0] == "workspace" and not paths.is_generated(os.path.relpath(path, self.workspace))
+
+    def _is_scratch(self, path: str) -> bool:
+        """Made earlier in the request or written by this very text, and with nothing else moved there since."""
+        arrivals = [*self.moved_source, *(it for it in self.report.writes if it not in self.contents)]
+        if not self._made_earlier or any(paths.is_within(it, path) or paths.is_within(path, it) for it in arrivals):
+            return False
+        if os.path.lexists(path):
+            return self._made_earlier(path)
+        return path in self.contents and not glob.has_magic(path) and SOME_NAME not in path
 
     def _is_disposable(self, path: str, root: str) -> bool:
         """A grant to write in a folder is no grant to delete the work in it."""
@@ -206,7 +220,6 @@ class Disk:
         return path.removeprefix(self.workspace + "/")
 
 
-def _covers(glob: str, folder: str) -> bool:
-    """Whether deleting `glob` would take `folder`, or everything in it."""
-    glob = re.sub(r"(/\*\*?)+$", "", glob) or "/"
-    return paths.is_within(folder, glob)
+def _covers(pattern: str, folder: str) -> bool:
+    """Whether deleting `pattern` would take `folder`, or everything in it."""
+    return paths.is_within(folder, re.sub(r"(/\*\*?)+$", "", pattern) or "/")

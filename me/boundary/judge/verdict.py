@@ -1,6 +1,6 @@
 """What the judge is told and what it answers."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
@@ -33,6 +33,8 @@ class Place:
     aliases: Mapping[str, str] = field(default_factory=dict)
     outside_sandbox: bool = False
     """In a shell that the operator approved to run unconfined."""
+    is_scratch: Callable[[str], bool] | None = None
+    """Whether the agent itself has just made all that is at a path. None where nobody keeps track."""
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,12 @@ def _git(call: Call) -> str | None:
 
 def _subcommand(call: Call, name: str, args: Arguments, rest: list[str]) -> str | None:
     operands = args.operands
-    if name == "checkout" and not args.has("-b", "-B", "--orphan", "--") and _names_files(call, operands):
+    if name in ("checkout", "restore") and (side := next(filter(args.has, ("--ours", "--theirs")), None)):
+        if operands and not args.has("-s", "--source") and all(_is_in_conflict(call, it) for it in operands):
+            call.write(*operands)
+        else:  # git takes the flag for any file, and then drops its changes
+            call.does("discard", [name, side])
+    elif name == "checkout" and not args.has("-b", "-B", "--orphan", "--") and _names_files(call, operands):
         call.does("discard", ["checkout", "--"])
     elif name == "clone" and operands:
         call.shell.call(["mkdir", operands[1] if operands[1:] else os.path.basename(operands[0]).removesuffix(".git")])
@@ -73,6 +78,11 @@ def _subcommand(call: Call, name: str, args: Arguments, rest: list[str]) -> str 
         patterns = rest[rest.index("--") + 1 :] if "--" in rest else operands if name == "ls-files" else []
         return lines([f"**/{pattern}" for pattern in patterns or ["*"]])
     return None
+
+
+def _is_in_conflict(call: Call, word: str) -> bool:
+    text = call.shell.disk.content(word, call.shell.cwd) or ""
+    return all(re.search(f"(?m)^{sign * 7} ", text) for sign in "<>")
 
 
 def _names_files(call: Call, operands: list[str]) -> bool:
