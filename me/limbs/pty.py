@@ -17,6 +17,7 @@ from contextlib import suppress
 from me.errors import Problem
 from me.limbs.launch import Launch
 from me.limbs.processes import end_family
+from me.store.lifeline import Lifeline
 
 BATCH_BYTES = 128 << 10
 BATCH_SECONDS = 0.02
@@ -45,6 +46,7 @@ class Pty:
         self.master, self.slave = os.openpty()
         self.closed = False
         self.resize(*size)
+        self._lifeline = Lifeline()
         try:
             self._process = subprocess.Popen(
                 launch.argv,
@@ -56,6 +58,7 @@ class Pty:
                 stderr=self.slave,
             )
         except OSError as error:
+            self._lifeline.release()
             os.close(self.master)
             os.close(self.slave)
             raise Problem(f"{launch.argv[0]} could not start in {launch.cwd}: {error.strerror}.") from None
@@ -107,6 +110,7 @@ class Pty:
     def _enter_terminal(self) -> None:
         """Runs in the child. Under nohup, or as a background job, it would inherit signals that are ignored."""
         os.setsid()
+        self._lifeline.tie()
         fcntl.ioctl(0, termios.TIOCSCTTY, 0)
         for number in RESET_SIGNALS:
             signal.signal(number, signal.SIG_DFL)
@@ -128,6 +132,7 @@ class Pty:
         while True:
             ready, _, _ = select.select([self.master, self._exited], [], [])
             self._handling = True
+            self._lifeline.release()
             if batch := self._batch():
                 self._on_output(batch)
             self._handling = False
