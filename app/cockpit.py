@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from textual import events
 from textual.app import App, ComposeResult
 from textual.reactive import Reactive
+from textual.screen import Screen
 
 from me.app.actions import BY_NAME, Actions
 from me.app.controls.body import BodyControls
@@ -17,7 +18,7 @@ from me.app.loading import load_agent
 from me.app.preferences import Preferences, colourless
 from me.app.screens.dialog import Dialog
 from me.errors import Problem
-from me.kernel.events import Answered, Asked, Event, Notice, RunEnded, Status, StepStarted
+from me.kernel.events import Answered, Asked, Event, Notice, RunEnded, Status
 from me.kernel.intents import Answer, Intent, Say
 from me.options import Options
 from me.themes.palette import STYLESHEET
@@ -46,8 +47,9 @@ NO_MODEL = """\
 The terminal works without one, and `me-tui --demo` gives a tour."""
 NOT_SENT = "Not sent, in case it was the password. Press {takeover} to type that, or {interrupt} to interrupt."
 
-FAST_STREAM = 15
-"""Pieces of a reply in one frame. Nobody reads that fast, so the frames can be longer."""
+
+class _Ground(Screen[None]):
+    BLANK = True  # the panels cover it
 
 
 class Cockpit(App[str | None], inherit_bindings=False):
@@ -85,6 +87,9 @@ class Cockpit(App[str | None], inherit_bindings=False):
         self._events: list[Event] = []
         self._pacer = Pacer(self._show_events)
         self._own_questions: dict[str, asyncio.Future[Answer]] = {}
+
+    def get_default_screen(self) -> Screen[None]:
+        return _Ground(id="_default")
 
     def compose(self) -> ComposeResult:
         yield from (self.header, self.panels, self.key_line)
@@ -254,10 +259,6 @@ class Cockpit(App[str | None], inherit_bindings=False):
         events, self._events = self._events, []
         if not self.is_running or not self.screen_stack:
             return
-        if sum(isinstance(event, StepStarted) for event in events) > 1:
-            Pacer.rush()
-        elif len(events) > FAST_STREAM:
-            self._pacer.slow_down()
         for event in events:
             for panel in (self.header, self.transcript, self.question, self.prompt, self.terminal, self.sidebar):
                 panel.show(event)
@@ -266,4 +267,6 @@ class Cockpit(App[str | None], inherit_bindings=False):
             if isinstance(event, Status):
                 self.status = event
             self.actions.show(event)
+        self.prompt.catch_up()
+        self.sidebar.catch_up()
         self.update_hints()

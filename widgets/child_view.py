@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import ComposeResult
-from textual.containers import Container, Vertical
+from textual.containers import Container
 
 from me.kernel.events import Event, PanesChanged, Status
 from me.kernel.intents import HandBack, TakeOver
 from me.widgets.pacer import Pacer
+from me.widgets.panels import Column
 from me.widgets.prompt import Prompt
 from me.widgets.question import Question
 from me.widgets.terminal import Terminal
@@ -31,12 +32,6 @@ class _ChildsTerminal(Terminal):
         else:
             await super().on_event(event)
 
-    def _next_frame(self) -> None:
-        """While it is only watched, fewer frames leave the event loop to its family and to the keys."""
-        if not self.held:
-            self._pacer.slow_down()
-        super()._next_frame()
-
 
 class _ChildsPrompt(Prompt):
     def _label(self) -> None:
@@ -44,6 +39,7 @@ class _ChildsPrompt(Prompt):
 
 
 class ChildView(Container):
+    BLANK = True
     SCOPED_CSS = False
     DEFAULT_CSS = """
     ChildView { layout: horizontal; }
@@ -66,7 +62,7 @@ class ChildView(Container):
         self._pacer = Pacer(self._show_events)
 
     def compose(self) -> ComposeResult:
-        yield Vertical(self.transcript, self.question, self.prompt)
+        yield Column(self.transcript, self.question, self.prompt)
         yield self.terminal
 
     async def on_mount(self) -> None:

@@ -7,7 +7,7 @@ from textual import events, work
 from textual.widget import Widget
 from textual.widgets import Input
 
-from me.widgets.entries import Entry
+from me.widgets.entry import Entry
 from me.widgets.transcript import Transcript
 
 

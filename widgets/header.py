@@ -10,6 +10,7 @@ from me.kernel.events import Event, Metered, PanesChanged, Posture, Status
 from me.kernel.events.scaffold import Paced
 from me.text import visible
 from me.themes.palette import palette
+from me.widgets.painting import Steady
 
 SHORTEST_PLACE = 14
 
@@ -18,7 +19,7 @@ def short_count(count: int) -> str:
     return f"{count / 1e6:.1f}M" if count >= 1e6 else f"{count / 1e3:.1f}k" if count >= 1000 else str(count)
 
 
-class HeaderLine(Widget):
+class HeaderLine(Steady, Widget):
     def __init__(self, workspace: Path) -> None:
         super().__init__()
         self.agent = ""

@@ -9,6 +9,7 @@ from textual.widget import Widget
 
 from me.themes.palette import palette
 from me.widgets.messages import Invoked
+from me.widgets.painting import Steady
 
 
 class Hint(NamedTuple):
@@ -22,7 +23,7 @@ class Hint(NamedTuple):
     at_the_right: bool = False
 
 
-class KeyLine(Widget):
+class KeyLine(Steady, Widget):
     """Textual's Footer mounts a widget for each key, and does it again at every change of focus."""
 
     _hints: tuple[Hint, ...] = ()

@@ -46,7 +46,8 @@ def marked(strip: Strip, start: int, end: int, is_current: bool) -> Strip:
 
 def strip_of(runs: list[Run], width: int) -> Strip:
     styles = _styles(palette())
-    return Strip([Segment(run.text, styles(run.look)) for run in runs]).adjust_cell_length(width, styles(Look()))
+    segments = [Segment(run.text, styles(run.look)) for run in runs]
+    return Strip(Segment.adjust_line_length(segments, width, styles(Look())), width)
 
 
 @lru_cache(maxsize=1)

@@ -19,6 +19,12 @@ from me.widgets.sidebar import Sidebar
 SIDES: tuple[Side, ...] = ("left", "right", "up", "down")
 
 
+class Column(Vertical):
+    """The transcript, the question and the prompt."""
+
+    BLANK = True
+
+
 class Rail(Widget):
     """What is left of a collapsed panel. A click opens it."""
 
@@ -54,6 +60,8 @@ class _Drag:
 
 
 class Panels(Widget):
+    BLANK = True  # its panels cover it
+
     class Rearranged(Message):
         pass
 
@@ -63,7 +71,7 @@ class Panels(Widget):
         # A panel's box is what is placed, its entrance takes the focus, and its frame carries its title.
         self.boxes, self._entrances, self._frames = (
             dict(zip(PANELS, (first, terminal, sidebar), strict=True))
-            for first in (Vertical(transcript, question, prompt, id="talk"), prompt, transcript)
+            for first in (Column(transcript, question, prompt, id="talk"), prompt, transcript)
         )
         self.rails = {panel: Rail(panel) for panel in PANELS}
         super().__init__(*self.boxes.values(), *self.rails.values(), id="body")

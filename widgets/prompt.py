@@ -15,6 +15,7 @@ from me.kernel.events import Answered, Asked, Event, Posture, Status
 from me.widgets.completion import Command, Completer
 from me.widgets.menu import Menu, Offer
 from me.widgets.messages import Invoked
+from me.widgets.painting import Steady
 from me.widgets.pastes import Pastes
 
 ACTIVITY = {
@@ -36,7 +37,7 @@ def as_words(text: str) -> str:
     return f" {text}" if text.startswith(("!", "/")) else text
 
 
-class Prompt(TextArea):
+class Prompt(Steady, TextArea):
     @dataclass
     class Submitted(Message):
         text: str
@@ -72,8 +73,9 @@ class Prompt(TextArea):
             self._asking = isinstance(event, Asked)
         elif isinstance(event, Posture):
             self._planning = event.mode == "plan"
-        else:
-            return
+
+    def catch_up(self) -> None:
+        """After the events of a frame."""
         self._label()
 
     def restyle(self) -> None:

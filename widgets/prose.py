@@ -57,8 +57,11 @@ def base_style() -> Style:
 
 def lines_of(renderable: RenderableType, width: int) -> list[Strip]:
     console, base = _console(palette()), base_style()
+    if isinstance(renderable, Text) and renderable.plain.isprintable() and renderable.cell_len <= width:
+        style = base + console.get_style(renderable.style or "none")  # most fit, and wrapping costs even then
+        return [Strip(Segment.apply_style(filter(None, renderable.render(console)), style))]
     options = console.options.update(width=max(width, 1), height=None)
-    return [Strip(line).apply_style(base) for line in console.render_lines(renderable, options, pad=False)]
+    return [Strip(Segment.apply_style(line, base)) for line in console.render_lines(renderable, options, pad=False)]
 
 
 def diff_text(diff: str) -> Text:

@@ -5,9 +5,9 @@ from rich.segment import Segment
 from rich.style import Style
 from textual import events
 from textual.strip import Strip
-from textual.widget import Widget
 
 from me.widgets.clipboard import copy
+from me.widgets.painting import RowPanel
 
 Point = tuple[int, int]
 """A line's key, which stays with the line as the panel scrolls, and a column."""
@@ -25,7 +25,7 @@ def highlight(strip: Strip, start: int, end: int, *, faint: bool = False) -> Str
     return Strip.join([strip.crop(0, start), Strip(middle), strip.crop(min(end, length), length)])
 
 
-class Selectable(Widget):
+class Selectable(RowPanel):
     """Textual's own selection needs an offset in the style of every segment, which doubles the cost of a paint."""
 
     ALLOW_SELECT = False
@@ -56,7 +56,7 @@ class Selectable(Widget):
     def unselect(self) -> None:
         if self._head:
             self._anchor = self._head = None
-            self.refresh()
+            self.repaint()
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         self.unselect()
@@ -69,7 +69,7 @@ class Selectable(Widget):
             y = event.get_content_offset_capture(self).y
             self.scroll_lines((y >= self.size.height) - (y < 0))
             self._head = self._point(event)
-            self.refresh()
+            self.repaint()
 
     def on_mouse_up(self, event: events.MouseUp) -> None:
         if self._dragging:

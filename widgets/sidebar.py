@@ -2,21 +2,20 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import zip_longest
 
 from rich.style import StyleType
 from rich.text import Span, Text
 from textual import events
-from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
-from textual.widget import Widget
 
 from me.discovery import subclasses_in
 from me.kernel.events import Event
 from me.themes.palette import palette
 from me.widgets.looks import jump_title, pointed_at
 from me.widgets.messages import Intended, Invoked
-from me.widgets.pacer import Pacer
+from me.widgets.painting import NO_ROW, RowPanel
 from me.widgets.prose import base_style, lines_of
 from me.widgets.sections.section import Edit, Offer, Row, Section, ruled
 from me.widgets.sections.stack import share
@@ -25,7 +24,7 @@ ANYWHERE = "asfrc"
 """Keys that work wherever the cursor is."""
 
 
-class Sidebar(Widget, can_focus=True):
+class Sidebar(RowPanel, can_focus=True):
     @dataclass
     class WantsText(Message):
         edit: Edit
@@ -39,45 +38,32 @@ class Sidebar(Widget, can_focus=True):
         self.folded: tuple[str, ...] = ()
         self._sections = [kind() for kind in subclasses_in("me.widgets.sections", Section)]  # type: ignore[type-abstract]
         self._drawn: dict[Section, list[tuple[Row, Strip]]] = {}
+        self._stale = set(self._sections)
         self._lines: list[tuple[Row, Strip]] | None = None
         self._offered: list[Strip] = []
         self._cursor = "Working set"
         self._top = 0
         self._painted: list[Strip] = []
-        self._pacer = Pacer(self._redraw)
 
     def show(self, event: Event) -> None:
         for section in self._sections:
             if section.show(event):
-                self._drawn.pop(section, None)
-                self._pacer.request()
+                self._stale.add(section)
+
+    def catch_up(self) -> None:
+        """After the events of a frame."""
+        if self._stale and self.display:
+            self._redraw()
 
     def restyle(self) -> None:
         _strip_of.cache_clear()
         self.on_resize()
 
-    def render_line(self, y: int) -> Strip:
-        return self._painted[y] if y < len(self._painted) else Strip.blank(self.size.width, base_style())
-
-    def on_unmount(self) -> None:
-        self._pacer.cancel()
-
-    def _line(self, y: int) -> Strip:
-        lines, room = self._laid_out(), self.size.height - len(self._offered)
-        if y >= room:
-            strip = self._offered[y - room]
-        elif self._top + y < len(lines):
-            row, strip = lines[self._top + y]
-            if self.has_focus and row.key == self._cursor:
-                strip = pointed_at(strip.adjust_cell_length(self.size.width, base_style()))
-        elif self._top + y > len(lines):
-            strip = _strip(Text(palette().textured(y, self.size.width), palette().border), self.size.width)
-        else:
-            strip = Strip([])
-        return strip.adjust_cell_length(self.size.width, base_style())
+    def rows(self) -> list[Strip]:
+        return self._painted
 
     def on_resize(self) -> None:
-        self._drawn = {}
+        self._stale = set(self._sections)
         self._redraw()
 
     def on_show(self) -> None:
@@ -128,14 +114,10 @@ class Sidebar(Widget, can_focus=True):
         self.post_message(self.Folded())
 
     def _take(self, offer: Offer) -> None:
-        does = offer.does
-        self.post_message(
-            self.WantsText(does)
-            if isinstance(does, Edit)
-            else Invoked(does)
-            if isinstance(does, str)
-            else Intended(does)
-        )
+        if isinstance(offer.does, Edit):
+            self.post_message(self.WantsText(offer.does))
+        else:
+            self.post_message(Invoked(offer.does) if isinstance(offer.does, str) else Intended(offer.does))
 
     def _offers(self) -> list[Offer]:
         rows = [row for section in self._sections for row, _ in self._drawn.get(section, ())]
@@ -155,17 +137,27 @@ class Sidebar(Widget, can_focus=True):
     def _redraw(self) -> None:
         """Most steps change only a few rows."""
         self._lines, before = None, self._painted
-        self._painted = [self._line(y) for y in range(self.size.height)]
-        changed = [y for y, strip in enumerate(self._painted) if y >= len(before) or strip != before[y]]
-        if changed:
-            self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
+        self._painted = self._in_view()
+        self.repaint(y for y, (now, was) in enumerate(zip_longest(self._painted, before)) if now != was)
+
+    def _in_view(self) -> list[Strip]:
+        lines, width, colours = self._laid_out(), self.size.width, palette()
+        room, cursor = max(self.size.height - len(self._offered), 0), self._cursor if self.has_focus else None
+        strips = [
+            pointed_at(strip.adjust_cell_length(width, base_style())) if row.key == cursor else strip
+            for row, strip in lines[self._top : self._top + room]
+        ]
+        strips += [NO_ROW]
+        strips += (_strip(Text(colours.textured(y, width), colours.border), width) for y in range(len(strips), room))
+        return strips[:room] + self._offered
 
     def _laid_out(self) -> list[tuple[Row, Strip]]:
         if self._lines is None:
             width = self.size.width
             for section in self._sections:
-                if section not in self._drawn:
+                if section in self._stale:
                     self._drawn[section] = [(row, _strip(row.text, width)) for row in section.rows(width)]
+            self._stale.clear()
             if not any(map(self._has_cursor, self._sections)):
                 self._cursor = "Working set"
             self._offered = lines_of(self._spell_offers(), width) if self.has_focus else []
@@ -186,7 +178,7 @@ class Sidebar(Widget, can_focus=True):
             if first.note is not None and (hidden or first.key in self.folded):
                 first = ruled(first, self.size.width, first.key in self.folded, hidden)
                 drawn[0] = first, _strip(first.text, self.size.width)
-            lines += [(Row(Text()), Strip([]))] * bool(lines and airy) + drawn
+            lines += [(Row(Text()), NO_ROW)] * bool(lines and airy) + drawn
         return lines
 
     def _has_cursor(self, section: Section) -> bool:

@@ -6,7 +6,9 @@ from collections.abc import Iterable
 from me.kernel.actions import Call
 from me.kernel.events import Event, Heard, Notice, Replied, RunEnded, Spoke, Streamed, ToolFinished, ToolStarted
 from me.kernel.events.scaffold import Audited
-from me.widgets.entries import OWN_SHELL, Audit, Entry, OwnRun, Prose, Remark, Thought, ToolUse, Words
+from me.widgets.entries import Audit, Prose, Remark, Thought, Words
+from me.widgets.entry import Entry
+from me.widgets.runs import OWN_SHELL, OwnRun, ToolUse
 
 SAY_WHAT_TO_DO = ("cockpit", "boundary", "secrets", "model")
 """The notices of these layers answer the operator, and are shown whole."""

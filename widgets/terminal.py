@@ -1,27 +1,24 @@
 """The agent's panes, as tabs. The operator watches one, and types in it after taking it over."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import suppress
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
-from rich.cells import cell_len
 from rich.text import Text
 from textual import events
-from textual.geometry import Region
+from textual.geometry import Offset
 from textual.strip import Strip
 
-from me.errors import Problem
 from me.kernel.events import Event, PanesChanged, PaneState
-from me.limbs.screen.input import encode_key, encode_mouse, encode_paste
 from me.widgets import clipboard
-from me.widgets.looks import jump_title, marked, strip_of
+from me.widgets.looks import jump_title, marked
 from me.widgets.messages import Invoked
 from me.widgets.pacer import Pacer
+from me.widgets.pane_input import MouseAction, key_bytes, mouse_bytes
 from me.widgets.pane_labels import status, tabs
-from me.widgets.prose import base_style
 from me.widgets.scrollback import Finds
 from me.widgets.selectable import Selectable, highlight
+from me.widgets.viewport import Viewport, text_between
 
 if TYPE_CHECKING:
     from me.limbs.pane import Pane
@@ -32,7 +29,7 @@ SMALLEST = (20, 24)
 TITLE_COLUMN = 3
 ROWS_A_TURN = 200
 FLOOD_BYTES = 64 << 10
-"""Nobody can read this much in a frame, so fewer frames lose nothing."""
+"""With more than this in a frame, the reading thread would keep the screen from us."""
 
 
 class Terminal(Selectable, can_focus=True):
@@ -45,12 +42,8 @@ class Terminal(Selectable, can_focus=True):
         self._state = PanesChanged((), "")
         self._pacer = Pacer(self._next_frame)
         self._tab_ends: list[tuple[int, str]] = []
-        self._back = 0
-        self._history = 0
+        self._view = Viewport()
         self._fed = 0
-        self._top = 0
-        self._cursor: tuple[int, int] | None = None
-        self._lines: list[Strip] = []
         self._typed = False
         self._labels: tuple[Text, str, bool, bool] | None = None
 
@@ -87,7 +80,7 @@ class Terminal(Selectable, can_focus=True):
         if self.pane:
             self.pane.watchers.append(self._changed)
             self._fed = self.pane.display.fed
-        self._back, self._lines = 0, []
+        self._view = Viewport()
         self.unselect()
         self.held_changed()
 
@@ -102,21 +95,22 @@ class Terminal(Selectable, can_focus=True):
         self._pacer.request(urgent=True)
 
     def restyle(self) -> None:
-        self._lines, self._labels = [], None
+        self._view.forget()
+        self._labels = None
         self._catch_up()
 
     def show_finds(self, finds: Finds | None) -> None:
         """Marks the matches, and scrolls to the current one. None goes back to the end."""
         self._finds = finds
         if finds is None:
-            self._back = 0
+            self._view.back = 0
         elif finds and not self.line_key(0) <= finds.row < self.line_key(self.size.height):
             self.scroll_lines(finds.row - self.line_key(self.size.height // 2))
         self.restyle()
 
     def screen_text(self) -> str:
         """Wrapped rows are joined."""
-        if self.pane and not self._back:
+        if self.pane and not self._view.back:
             return self.pane.display.text()
         return "".join(text for _, text in self.lines_between(self.line_key(0), self.line_key(self.size.height - 1)))
 
@@ -136,50 +130,32 @@ class Terminal(Selectable, can_focus=True):
     def forward(self, event: events.Key | events.Paste) -> None:
         """The app hands these over before any binding sees them."""
         assert self.pane
-        modes = self.pane.display.modes
-        if isinstance(event, events.Paste):
-            self._send(encode_paste(event.text, modes))
-        elif event.key in ("shift+pageup", "shift+pagedown"):
+        if isinstance(event, events.Key) and event.key in ("shift+pageup", "shift+pagedown"):
             self.turn_page(-1 if event.key.endswith("up") else 1)
-        elif event.is_printable and event.character and "alt+" not in event.key and "ctrl+" not in event.key:
-            self._send(event.character.encode())
         else:
-            with suppress(Problem):  # a key that no terminal has, such as caps lock
-                self._send(encode_key(event.key, modes))
+            self._send(key_bytes(event, self.pane.display.modes))
 
-    def render_line(self, y: int) -> Strip:
-        if y >= len(self._lines):
-            return Strip.blank(self.size.width, base_style())
-        strip = self._lines[y]
-        if self._cursor and self._cursor[1] == self._top + y:
-            strip = highlight(strip, self._cursor[0], self._cursor[0] + 1)
-        for start, end, is_current in self._finds.on_row(self.line_key(y)) if self._finds else ():
-            strip = marked(strip, start, end, is_current)
-        return self.with_selection(strip, self.line_key(y))
+    def rows(self) -> Iterator[Strip]:
+        view = self._view
+        for y, strip in enumerate(view.lines):
+            if view.cursor and view.cursor[1] == view.top + y:
+                strip = highlight(strip, view.cursor[0], view.cursor[0] + 1)
+            for start, end, is_current in self._finds.on_row(view.line_key(y)) if self._finds else ():
+                strip = marked(strip, start, end, is_current)
+            yield self.with_selection(strip, view.line_key(y))
 
     def line_key(self, y: int) -> int:
-        return self._history + self._top + y
+        return self._view.line_key(y)
 
     def lines_between(self, first: int, last: int) -> list[tuple[int, str]]:
-        if not self.pane:
-            return []
-        with self.pane.display.held() as screen:
-            rows = range(max(first - screen.history, -screen.history), min(last + 1 - screen.history, screen.size[1]))
-            return [
-                (
-                    row + screen.history,
-                    text.ljust(len(text) + screen.size[0] - cell_len(text)) if wraps else text + "\n",
-                )
-                for row in rows
-                for text, wraps in [(screen.text(row), screen.wraps(row))]
-            ]
+        return text_between(self.pane.display, first, last) if self.pane else []
 
     def scroll_lines(self, lines: int) -> None:
-        self._back = max(self._back - lines, 0)
+        self._view.back = max(self._view.back - lines, 0)
         self._catch_up()
 
     def on_resize(self) -> None:
-        self._lines = []
+        self._view.forget()
         self._fit()
         self._catch_up()
 
@@ -229,26 +205,21 @@ class Terminal(Selectable, can_focus=True):
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:  # type: ignore[override]
         self._report(event, "wheel_down")
 
-    def _report(
-        self, event: events.MouseEvent, action: Literal["press", "release", "move", "wheel_up", "wheel_down"]
-    ) -> None:
+    def _report(self, event: events.MouseEvent, action: MouseAction) -> None:
         """A program that asked for the mouse gets it from the operator who holds the pane; shift keeps it ours."""
         at = event.get_content_offset(self)
         if not self.pane or not self.held or event.shift or self._dragging or at is None:
             return
         modes = self.pane.display.modes
+        self._send(mouse_bytes(event, action, Offset(at.x, at.y + self._view.top), modes))
         if modes.mouse != "off":
-            button = 0 if action.startswith("wheel") else event.button
-            self._send(encode_mouse(action, button, at.x, at.y + self._top, modes, alt=event.meta, ctrl=event.ctrl))
             event.prevent_default()
-        elif modes.alternate_screen and action.startswith("wheel"):
-            self._send(encode_key(action.removeprefix("wheel_"), modes) * 3)
 
     def _send(self, data: bytes) -> None:
-        assert self.pane
-        self._back, self._typed = 0, True
-        self.unselect()
-        self.pane.type_as_operator(data)
+        if self.pane and data:
+            self._view.back, self._typed = 0, True
+            self.unselect()
+            self.pane.type_as_operator(data)
 
     def _changed(self) -> None:
         self._pacer.request(urgent=self._typed)
@@ -262,7 +233,6 @@ class Terminal(Selectable, can_focus=True):
     def _next_frame(self) -> None:
         before, self._fed = self._fed, self.pane.display.fed if self.pane else 0
         if self._fed - before > FLOOD_BYTES:
-            self._pacer.slow_down()
             self.run_worker(self._catch_up_with_flood())
         else:
             self._catch_up()
@@ -273,31 +243,11 @@ class Terminal(Selectable, can_focus=True):
                 self._catch_up()
 
     def _catch_up(self) -> None:
-        """Take from the screen the rows that changed, and repaint just those."""
-        width, height = self.size
-        if not self.pane or not height:
-            self._lines = []
-            self._label()
+        if self.pane and self.size.height:
+            self.repaint(self._view.catch_up(self.pane.display, self.size))
+        else:
+            self._view.forget()
             self.refresh()
-            return
-        with self.pane.display.held() as screen:
-            dirty, rows, history = screen.take_dirty(), screen.size[1], screen.history
-            cursor = screen.cursor if screen.modes.cursor_visible else None
-            bottom = min(max(screen.cursor[1] + 1 - height, 0), max(rows - height, 0))
-            was_back = self._back
-            self._back = min(self._back + (history - self._history if self._back else 0), history + bottom)
-            top = bottom - max(self._back, 0)
-            if was_back or top != self._top or len(self._lines) != height:
-                dirty = set(range(top, top + height))
-                self._lines = [Strip.blank(width, base_style())] * height
-            for row in dirty:
-                if top <= row < min(top + height, rows):
-                    self._lines[row - top] = strip_of(screen.runs(row), width)
-        if cursor != self._cursor:
-            dirty |= {it[1] for it in (cursor, self._cursor) if it}
-        self._top, self._history, self._cursor = top, history, cursor
-        if regions := [Region(0, row - top, width, 1) for row in dirty if top <= row < top + height]:
-            self.refresh(*regions)
         self._label()
 
     def _label(self) -> None:
@@ -315,8 +265,8 @@ class Terminal(Selectable, can_focus=True):
     def _status(self, state: PaneState | None) -> str:
         if state is None:
             return f"{self._key_of('shell')} opens a pane"
-        if self._back:
-            return f"scrolled back {self._back:,} lines"
+        if self._view.back:
+            return f"scrolled back {self._view.back:,} lines"
         more = ["/ finds" * self._in_cockpit, "c copies"] * (self.has_focus and not self._finds)
         more += [f"{self._key_of('next')} next"] * (len(self._state.panes) > 1)
         return status(state, self._key_of, held=self.held, more=more, width=self.size.width - 4)

@@ -12,6 +12,7 @@ DIFF = "-    return price\n+    return price - discount"
 
 
 class ThemeSample(Widget):
+    DEFAULT_CSS = "ThemeSample { height: 8; }"
     _lines: list[Strip] | None = None
 
     def restyle(self) -> None:

@@ -12,9 +12,9 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from me.kernel.events import Event, Status
-from me.widgets.entries import Entry, Prose, Remark, Words
+from me.widgets.entries import Prose, Remark, Words
+from me.widgets.entry import Entry
 from me.widgets.messages import Invoked
-from me.widgets.prose import base_style
 from me.widgets.selectable import Selectable, highlight
 from me.widgets.story import Story
 
@@ -29,7 +29,6 @@ class Transcript(Selectable, can_focus=True):
 
     def __init__(self) -> None:
         super().__init__(classes="panel")
-        self.border_title = "conversation"
         self.story = Story()
         self._queued: list[Words] = []
         self._top: int | None = None
@@ -94,7 +93,7 @@ class Transcript(Selectable, can_focus=True):
 
     def mark(self, sought: re.Pattern[str] | None) -> None:
         self._sought, self._found_at = sought, None
-        self.refresh()
+        self.repaint()
 
     def reveal(self, index: int, occurrence: int) -> None:
         """Bring that occurrence of what is marked, in that entry, into view."""
@@ -119,20 +118,20 @@ class Transcript(Selectable, can_focus=True):
             self._look_from([view[0], *islice(walk, abs(lines))][-1][0])
 
     def redraw(self) -> None:
-        self._view = None
+        was_drawn, self._view = self._view is not None, None
         subtitle = "" if self._top is None else "more below · page down"
         if subtitle != (self.border_subtitle or ""):
             self.border_subtitle = subtitle
-        self.refresh()
+        if was_drawn:
+            self.repaint()
 
-    def render_line(self, y: int) -> Strip:
-        view = self._in_view()
-        key, strip = view[y] if y < len(view) else (-1, Strip([]))
-        text = strip.text if self._sought else ""
-        for match in self._sought.finditer(text) if self._sought else ():
-            start = cell_len(text[: match.start()])
-            strip = highlight(strip, start, start + cell_len(match[0]), faint=key != self._found_at)
-        return self.with_selection(strip, key).adjust_cell_length(self.size.width, base_style())
+    def rows(self) -> Iterator[Strip]:
+        for key, strip in self._in_view():
+            text = strip.text if self._sought else ""
+            for match in self._sought.finditer(text) if self._sought else ():
+                start = cell_len(text[: match.start()])
+                strip = highlight(strip, start, start + cell_len(match[0]), faint=key != self._found_at)
+            yield self.with_selection(strip, key)
 
     def line_key(self, y: int) -> int:
         view = self._in_view()
@@ -230,15 +229,15 @@ class Transcript(Selectable, can_focus=True):
         return self._view
 
     def _forwards(self, key: int) -> Iterator[tuple[int, Strip]]:
-        entries, (first, skip) = self._all(), divmod(key, LINES_AN_ENTRY)
+        entries, width, (first, skip) = self._all(), self.size.width, divmod(key, LINES_AN_ENTRY)
         for index in range(first, len(entries)):
-            lines = entries[index].lines(self.size.width)
+            lines = entries[index].lines(width)
             for n in range(skip if index == first else 0, len(lines)):
                 yield index * LINES_AN_ENTRY + n, lines[n]
 
     def _backwards(self, key: int) -> Iterator[tuple[int, Strip]]:
-        entries, (last, most) = self._all(), divmod(key, LINES_AN_ENTRY)
+        entries, width, (last, most) = self._all(), self.size.width, divmod(key, LINES_AN_ENTRY)
         for index in range(last, -1, -1):
-            lines = entries[index].lines(self.size.width)
+            lines = entries[index].lines(width)
             for n in range(min(most, len(lines) - 1) if index == last else len(lines) - 1, -1, -1):
                 yield index * LINES_AN_ENTRY + n, lines[n]

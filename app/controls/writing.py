@@ -10,9 +10,9 @@ from me.errors import Problem
 from me.kernel.intents import Say
 from me.text import one_line
 from me.widgets.completion import Command
-from me.widgets.entries import OwnRun
 from me.widgets.pacer import Pacer
 from me.widgets.prompt import as_words
+from me.widgets.runs import OwnRun
 
 if TYPE_CHECKING:
     from me.app.own_commands import OwnCommand

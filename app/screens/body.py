@@ -23,7 +23,7 @@ class BodyView(Dialog[None]):
         self._pacer = Pacer(self._draw_soon)
 
     def compose(self) -> ComposeResult:
-        with VerticalScroll(classes="panel") as box:
+        with VerticalScroll(classes="panel large") as box:
             box.border_title, box.border_subtitle = "body", "↑↓ scroll · esc closes"
             yield Static()
 

@@ -39,7 +39,7 @@ class Changes(Dialog[list[str]]):
         self._ticked = {it.path for it in changes if it.ticked}
 
     def compose(self) -> ComposeResult:
-        with Vertical(classes="panel") as box:
+        with Vertical(classes="panel large") as box:
             box.border_title = self._title
             keys = f"space ticks · enter {self._verb} · esc cancels" if self._choose else "pgdn scrolls · esc closes"
             box.border_subtitle = f"↑↓ choose · {keys}"

@@ -19,6 +19,7 @@ from me.themes.palette import palette
 from me.widgets.child_view import ChildView
 from me.widgets.key_line import Hint, KeyLine
 from me.widgets.messages import Intended, Invoked
+from me.widgets.painting import Steady
 from me.widgets.prompt import Prompt
 from me.widgets.sections.children import spell_child
 
@@ -40,8 +41,13 @@ class Curtain(Dialog[None]):
             self.dismiss(None)
 
 
+class _Tree(Steady, OptionList):
+    pass
+
+
 class ChildScreen(Dialog[None]):
     AUTO_FOCUS = ""
+    BLANK = True
     DEFAULT_CSS = f"""
     ChildScreen #about {{ height: 1; background: $surface; padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }}
     ChildScreen #family {{ height: 1fr; background: $background; }}
@@ -52,7 +58,7 @@ class ChildScreen(Dialog[None]):
     def __init__(self, cockpit: "Cockpit", states: tuple[ChildState, ...], path: str) -> None:
         super().__init__()
         self._cockpit, self._states, self._path = cockpit, states, path
-        self._about, self._tree, self._keys = Static(id="about"), OptionList(), KeyLine()
+        self._about, self._tree, self._keys = Static(id="about"), _Tree(), KeyLine()
         self._family = Horizontal(frame := Horizontal(self._tree, id="frame", classes="panel"), id="family")
         frame.border_title = "children"
         self._tree.styles.max_height, self._tree.styles.margin, self._tree.styles.padding = "100%", 0, 0
@@ -155,8 +161,9 @@ class ChildScreen(Dialog[None]):
     def _draw(self) -> None:
         rows, highlighted = [spell_child(it, TREE_WIDTH) for it in self._states], self._tree.highlighted
         if len(rows) == self._tree.option_count:  # this spares laying the screen out
-            for n, row in enumerate(rows):
-                self._tree.replace_option_prompt_at_index(n, row)
+            for n, (row, option) in enumerate(zip(rows, self._tree.options, strict=True)):
+                if row != option.prompt:
+                    self._tree.replace_option_prompt_at_index(n, row)
         else:
             self._tree.set_options(rows).highlighted = highlighted
         for child in (it for it in self._states if it.path == self._path):

@@ -22,8 +22,8 @@ LINES_AROUND, WIDEST = 4, 300
 
 class ClaimsScreen(Dialog[None]):
     DEFAULT_CSS = """
-    ClaimsScreen OptionList { text-wrap: nowrap; text-overflow: ellipsis; scrollbar-size-vertical: 1; }
-    ClaimsScreen VerticalScroll { height: auto; max-height: 50vh; margin-top: 1; scrollbar-size-vertical: 1; }
+    ClaimsScreen OptionList { text-wrap: nowrap; text-overflow: ellipsis; }
+    ClaimsScreen VerticalScroll { height: auto; max-height: 50vh; margin-top: 1; }
     """
 
     def __init__(self, claims: tuple[Claim, ...], chosen: int, evidence: Evidence) -> None:

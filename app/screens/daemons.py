@@ -33,7 +33,7 @@ class DaemonScreen(Dialog[None]):
     DEFAULT_CSS = """
     DaemonScreen > Vertical.panel { width: 130; height: 100%; max-height: 42; }
     DaemonScreen > .panel > OptionList { text-wrap: nowrap; text-overflow: ellipsis; max-height: 45%; margin: 0; }
-    DaemonScreen VerticalScroll { height: 1fr; scrollbar-size-vertical: 1; }
+    DaemonScreen VerticalScroll { height: 1fr; }
     DaemonScreen #facts { margin: 1 0; }
     """
     BINDINGS = [

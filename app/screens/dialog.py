@@ -17,6 +17,8 @@ class Dialog(ModalScreen[T | None]):
     # Sizes are here and not in the stylesheet, whose rules no subclass's DEFAULT_CSS could override.
     DEFAULT_CSS = """
     Dialog > .panel { width: 78; max-width: 100%; height: auto; max-height: 100%; padding: 0 1; }
+    Dialog > .panel.large { width: 120; height: 100%; max-height: 42; }
+    Dialog VerticalScroll { scrollbar-size-vertical: 1; }
     Dialog OptionList { height: auto; max-height: 10; margin-top: 1; }
     Dialog Input { margin: 1 0; }
     """

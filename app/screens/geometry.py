@@ -22,7 +22,7 @@ NARROWEST = 30
 
 class GeometryScreen(Dialog[None]):
     BINDINGS = [Binding("t", "measure('trajectory')"), Binding("l", "measure('layers')")]
-    DEFAULT_CSS = "GeometryScreen > .panel { width: 110; height: 100%; scrollbar-size-vertical: 1; }"
+    DEFAULT_CSS = "GeometryScreen > .panel { width: 110; height: 100%; }"
 
     def __init__(self, home: Path, agent: Path, last: int | None) -> None:
         super().__init__()

@@ -47,7 +47,11 @@ class Help(Dialog[str]):
     """Its result is the action that was chosen."""
 
     AUTO_FOCUS = "Input"
-    DEFAULT_CSS = f"Help > .panel {{ width: {WIDTH}; height: 100%; max-height: 44; }}"
+    DEFAULT_CSS = f"""
+    Help > .panel {{ width: {WIDTH}; height: 100%; max-height: 44; }}
+    Help Input {{ margin: 0; }}
+    Help OptionList {{ height: 1fr; max-height: 100%; padding: 0; }}
+    """
     BINDINGS = [
         ("f1", "dismiss(None)"),
         *(

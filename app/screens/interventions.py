@@ -28,10 +28,10 @@ class Interventions(Dialog[None]):
     AUTO_FOCUS = "#events"
     CSS = """
     Interventions > #box { width: 120; height: 100%; max-height: 42; }
-    Interventions OptionList { text-wrap: nowrap; text-overflow: ellipsis; scrollbar-size-vertical: 1; }
+    Interventions OptionList { text-wrap: nowrap; text-overflow: ellipsis; }
     Interventions #events { max-height: 45%; }
     Interventions #switches { max-height: 100%; display: none; }
-    Interventions #evidence { height: 1fr; margin-top: 1; scrollbar-size-vertical: 1; }
+    Interventions #evidence { height: 1fr; margin-top: 1; }
     Interventions.-switching #switches { display: block; }
     Interventions.-switching { #events, #evidence { display: none; } }
     """

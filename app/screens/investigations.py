@@ -27,7 +27,7 @@ class InvestigationScreen(Dialog[None]):
     DEFAULT_CSS = """
     InvestigationScreen > .panel { width: 120; height: 100%; max-height: 36; }
     InvestigationScreen OptionList { max-height: 35%; text-wrap: nowrap; text-overflow: ellipsis; padding: 0; }
-    InvestigationScreen VerticalScroll { height: 1fr; margin-top: 1; scrollbar-size-vertical: 1; }
+    InvestigationScreen VerticalScroll { height: 1fr; margin-top: 1; }
     """
 
     def __init__(self, agent: Path) -> None:

@@ -29,8 +29,8 @@ class McpView(Dialog[str]):
 
     AUTO_FOCUS = "OptionList"
     DEFAULT_CSS = """
-    McpView OptionList { text-wrap: nowrap; text-overflow: ellipsis; scrollbar-size-vertical: 1; }
-    McpView VerticalScroll { height: auto; max-height: 40vh; margin: 1 0; scrollbar-size-vertical: 1; }
+    McpView OptionList { text-wrap: nowrap; text-overflow: ellipsis; }
+    McpView VerticalScroll { height: auto; max-height: 40vh; margin: 1 0; }
     """
     BINDINGS = [Binding("x", "set_aside")]
 

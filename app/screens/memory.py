@@ -28,8 +28,8 @@ MOST_HITS, TYPING_SECONDS = 30, 0.15
 class MemoryScreen(Dialog[None]):
     AUTO_FOCUS = "Input"
     DEFAULT_CSS = """
-    MemoryScreen OptionList { text-wrap: nowrap; text-overflow: ellipsis; scrollbar-size-vertical: 1; }
-    MemoryScreen VerticalScroll { height: 1fr; margin-top: 1; scrollbar-size-vertical: 1; }
+    MemoryScreen OptionList { text-wrap: nowrap; text-overflow: ellipsis; max-height: 30vh; margin-top: 0; }
+    MemoryScreen VerticalScroll { height: 1fr; margin-top: 1; }
     MemoryScreen TextArea, MemoryScreen TextArea:focus { height: 1fr; border: none; display: none; }
     MemoryScreen.-editing TextArea, MemoryScreen.-editing TextArea:focus { display: block; }
     MemoryScreen.-editing { Input, OptionList, VerticalScroll { display: none; } }
@@ -48,7 +48,7 @@ class MemoryScreen(Dialog[None]):
         self._hits: list[Hit] = []
         self._doomed: Hit | None = None
         self._editing: tuple[Hit, str] | None = None
-        self._box, self._list, self._editor = Vertical(classes="panel"), OptionList(), TextArea()
+        self._box, self._list, self._editor = Vertical(classes="panel large"), OptionList(), TextArea()
         self._input = Input(query, placeholder="Search by meaning, or for an exact path or code")
         self._status, self._detail = Static(), Static()
         self._list.can_focus = False

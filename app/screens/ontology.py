@@ -51,7 +51,7 @@ class OntologyScreen(Dialog[None]):
     OntologyScreen > .panel { width: 120; height: 100%; max-height: 40; }
     OntologyScreen Input { margin: 0; }
     OntologyScreen OptionList { max-height: 25vh; margin: 0; padding: 0; text-wrap: nowrap; text-overflow: ellipsis; }
-    OntologyScreen VerticalScroll { height: 1fr; margin-top: 1; scrollbar-size-vertical: 1; }
+    OntologyScreen VerticalScroll { height: 1fr; margin-top: 1; }
     """
     BINDINGS = [
         Binding("escape", "back"),

@@ -26,7 +26,6 @@ class PagedScreen(Dialog[None]):
     PagedScreen > Vertical.panel { width: 110; height: 100%; max-height: 42; }
     PagedScreen > .panel > OptionList { text-wrap: nowrap; text-overflow: ellipsis; max-height: 25%; margin: 0; }
     PagedScreen VerticalScroll { height: 1fr; }
-    PagedScreen VerticalScroll, PagedScreen OptionList { scrollbar-size-vertical: 1; }
     """
     BINDINGS = [
         Binding("right,tab,enter", "turn(1)", priority=True),

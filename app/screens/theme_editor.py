@@ -25,6 +25,19 @@ PANE_COLOURS = [f"pane {name}" for name in TERMINALS_OWN[1:]]
 
 class ThemeEditor(Dialog[None]):
     AUTO_FOCUS = "#value"
+    DEFAULT_CSS = """
+    ThemeEditor > .panel { width: 100; height: 100%; max-height: 34; }
+    ThemeEditor #sides { height: 1fr; }
+    ThemeEditor #form { width: 39; margin-right: 1; }
+    ThemeEditor OptionList { height: 1fr; max-height: 100%; margin: 0; padding: 0; }
+    ThemeEditor TextArea, ThemeEditor TextArea:focus { height: 1fr; border: none; margin-bottom: 1; }
+    ThemeEditor TextArea { background: $surface; scrollbar-size: 0 1; }
+    ThemeEditor .line { height: 1; margin-top: 1; }
+    ThemeEditor .line Label { width: 21; color: $foreground-muted; }
+    ThemeEditor .line:focus-within Label { color: $accent; text-style: bold; }
+    ThemeEditor Input { width: 1fr; margin: 0; }
+    ThemeEditor #verdict { height: 2; }
+    """
     BINDINGS = [
         Binding("ctrl+s", "save", priority=True),
         Binding("escape", "leave", priority=True),

@@ -15,6 +15,11 @@ from me.widgets.theme_sample import ThemeSample
 
 
 class ThemePicker(Dialog[None]):
+    DEFAULT_CSS = """
+    ThemePicker > .panel { width: 46; }
+    ThemePicker OptionList { max-height: 11; margin: 0; padding: 0; }
+    ThemePicker #about { height: 2; color: $foreground-muted; }
+    """
     BINDINGS = [("e", "edit")]
 
     def __init__(self, preferences: Preferences) -> None:

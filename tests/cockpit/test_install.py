@@ -2,8 +2,9 @@ import os
 import shutil
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
+
+import click
 
 from tests.support.model import run
 from tests.support.terminal import Person
@@ -32,7 +33,7 @@ def test_a_wheel_works_in_a_project_with_its_own_app_package_and_an_odd_env(work
         (workspace / package / "__init__.py").write_text("raise SystemExit('the wrong package')")
     (workspace / ".env").write_bytes(b"\xff\xfeANTHROPIC_BASE_URL='\0unclosed")
     # -S keeps the editable install out of sight.
-    env = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, (workspace, target, sysconfig.get_path("purelib"))))}
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, (workspace, target, Path(click.__file__).parents[1])))}
     model.will(run("echo from-the-$((1 + 1))nd-install"))
     with Person([sys.executable, "-S", target / "bin/me-tui", "--mode=unrestricted", "x"], workspace, env) as person:
         person.see("from-the-2nd-install")
