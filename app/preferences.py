@@ -15,7 +15,7 @@ from me.themes.catalogue import Catalogue, built_in
 from me.themes.jsonfile import read_object
 from me.themes.palette import DEFAULT, Palette, put_in_force
 from me.themes.saved import Saved
-from me.themes.stylesheet import TerminalAware
+from me.themes.stylesheet import TerminalAware, textual_theme
 from me.widgets import arrangement
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class Preferences:
             return
         app, self._worn = self._app, theme
         put_in_force(theme)
-        app.register_theme(styles := theme.textual_theme())
+        app.register_theme(styles := textual_theme(theme))
         app.set_reactive(App.theme, styles.name)
         app.mutate_reactive(App.theme)
 

@@ -1,10 +1,7 @@
-"""A theme's colours and character, as Rich styles for what we draw and as a Textual theme for the stylesheet."""
+"""A theme's colours and character, and the theme in force. `me theme` reads it, so it imports no Textual."""
 
 from dataclasses import dataclass
 from pathlib import Path
-
-from rich.color import Color
-from textual.theme import Theme
 
 FOLDER = Path(__file__).parent
 STYLESHEET = FOLDER / "cockpit.tcss"
@@ -79,6 +76,10 @@ class Palette:
         """Whether it leaves the background to the terminal."""
         return not self.background.startswith("#")
 
+    @property
+    def dark(self) -> bool:
+        return self.native or _luminance(self.background) < 0.2
+
     def textured(self, row: int, width: int) -> str:
         tile = self.texture[row % len(self.texture)] if self.texture else ""
         return ((tile or " ") * width)[:width]
@@ -91,48 +92,6 @@ class Palette:
         measured = [(ink, ground, contrast(getattr(self, ink), getattr(self, ground))) for ink, ground in pairs]
         return [(ink, ground, ratio) for ink, ground, ratio in measured if ratio and ratio < READABLE]
 
-    def textual_theme(self) -> Theme:
-        css = {name: _css(getattr(self, name)) for name in (*INKS, *GROUNDS)}
-        cursor = "bold underline" if self.native else "bold"  # Textual's lists cannot draw in reverse
-        variables = {
-            "frame": self.frame,
-            "focus-frame": self.focus_frame,
-            "selection": css["selection"],
-            "marked": "reverse" if self.native else "none",
-            "ansi-background": css["background"],
-            "ansi-foreground": css["text"],
-            "border": css["accent"],
-            "border-blurred": css["border"],
-            "foreground-muted": css["muted"],
-            "text-muted": css["muted"],
-            "text-disabled": css["muted"],
-            "block-cursor-text-style": cursor,
-            "block-cursor-blurred-text-style": cursor,
-            "block-hover-background": css["surface"],
-            **dict.fromkeys(("block-cursor-foreground", "block-cursor-blurred-foreground"), css["text"]),
-            **dict.fromkeys(("block-cursor-background", "block-cursor-blurred-background"), css["selection"]),
-            "input-selection-background": css["selection"],
-            "scrollbar": css["border"],
-            **dict.fromkeys(("scrollbar-hover", "scrollbar-active"), css["accent"]),
-            **{f"scrollbar-background{state}": css["background"] for state in ("", "-hover", "-active")},
-        }
-        return Theme(
-            name="cockpit",
-            primary=css["accent"],
-            secondary=css["operator"],
-            accent=css["accent"],
-            foreground=css["text"],
-            background=css["background"],
-            surface=css["surface"],
-            panel=css["surface"],
-            success=css["success"],
-            warning=css["warning"],
-            error=css["error"],
-            dark=self.native or _luminance(self.background) < 0.2,
-            ansi=self.native,
-            variables=variables,
-        )
-
 
 def contrast(one: str, other: str) -> float | None:
     """WCAG's ratio, from 1 to 21. None if only the terminal knows one of the colours."""
@@ -143,13 +102,9 @@ def contrast(one: str, other: str) -> float | None:
 
 
 def _luminance(colour: str) -> float:
-    channels = Color.parse(colour).get_truecolor().normalized
+    channels = (byte / 255 for byte in bytes.fromhex(colour[1:]))
     red, green, blue = (it / 12.92 if it <= 0.04045 else ((it + 0.055) / 1.055) ** 2.4 for it in channels)
     return 0.2126 * red + 0.7152 * green + 0.0722 * blue
-
-
-def _css(colour: str) -> str:
-    return colour if colour.startswith("#") else f"ansi_{colour}"
 
 
 _in_force: Palette | None = None

@@ -1,4 +1,4 @@
-"""Textual's stylesheet, reading a colour's name as Rich does, and parsing nothing twice."""
+"""A theme as Textual takes it, and a stylesheet that reads a colour's name as Rich does and parses nothing twice."""
 
 import re
 from typing import Any
@@ -7,8 +7,10 @@ from textual.cache import LRUCache
 from textual.css.model import RuleSet
 from textual.css.stylesheet import Stylesheet
 from textual.style import Style
+from textual.theme import Theme
 
 from me.themes.catalogue import TERMINALS_OWN
+from me.themes.palette import GROUNDS, INKS, Palette
 
 NAMED = re.compile(rf"(?<!\S)({'|'.join(TERMINALS_OWN)})(?!\S)")
 VARIABLE = re.compile(r"\$([\w-]+)")
@@ -30,3 +32,50 @@ class TerminalAware(Stylesheet):
         if (rules := _parsed.get(key)) is None:
             rules = _parsed[key] = super()._parse_rules(css, *arguments, **keywords)
         return rules
+
+
+def textual_theme(theme: Palette) -> Theme:
+    css = {name: _css(getattr(theme, name)) for name in (*INKS, *GROUNDS)}
+    cursor = "bold underline" if theme.native else "bold"  # Textual's lists cannot draw in reverse
+    variables = {
+        "frame": theme.frame,
+        "focus-frame": theme.focus_frame,
+        "selection": css["selection"],
+        "marked": "reverse" if theme.native else "none",
+        "ansi-background": css["background"],
+        "ansi-foreground": css["text"],
+        "border": css["accent"],
+        "border-blurred": css["border"],
+        "foreground-muted": css["muted"],
+        "text-muted": css["muted"],
+        "text-disabled": css["muted"],
+        "block-cursor-text-style": cursor,
+        "block-cursor-blurred-text-style": cursor,
+        "block-hover-background": css["surface"],
+        **dict.fromkeys(("block-cursor-foreground", "block-cursor-blurred-foreground"), css["text"]),
+        **dict.fromkeys(("block-cursor-background", "block-cursor-blurred-background"), css["selection"]),
+        "input-selection-background": css["selection"],
+        "scrollbar": css["border"],
+        **dict.fromkeys(("scrollbar-hover", "scrollbar-active"), css["accent"]),
+        **{f"scrollbar-background{state}": css["background"] for state in ("", "-hover", "-active")},
+    }
+    return Theme(
+        name="cockpit",
+        primary=css["accent"],
+        secondary=css["operator"],
+        accent=css["accent"],
+        foreground=css["text"],
+        background=css["background"],
+        surface=css["surface"],
+        panel=css["surface"],
+        success=css["success"],
+        warning=css["warning"],
+        error=css["error"],
+        dark=theme.dark,
+        ansi=theme.native,
+        variables=variables,
+    )
+
+
+def _css(colour: str) -> str:
+    return colour if colour.startswith("#") else f"ansi_{colour}"

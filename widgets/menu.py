@@ -53,9 +53,6 @@ class Menu(Widget):
         self._first = min(max(self._first, self._index - self._rows + 1), self._index)
         self.refresh()
 
-    def restyle(self) -> None:
-        self.refresh()
-
     def get_content_height(self, *_: object) -> int:
         return min(len(self.offers), self._rows)
 

@@ -77,7 +77,7 @@ async def test_keys_are_changed_in_a_file_and_every_hint_follows(workspace, mode
         await seat.see("alt+s stops it")
         await seat.strike("alt+s")
         await seat.see("stopped")
-        seat.app.prompt.show(Status("thinking"))
+        seat.app.agent.bus.emit(Status("thinking"))
         await seat.see("alt+s interrupts")
         await seat.press("ctrl+b")
         seat.app.terminal.pane.type_as_operator(b"stty raw -echo; echo re''ady; head -c 2 | od -An -tx1; stty sane\r")
