@@ -7,6 +7,7 @@ from me.errors import Problem
 from me.limbs.screen.interface import Look, Run
 from me.themes.catalogue import FIELDS, Catalogue, built_in, parse, spell
 from me.themes.palette import FOLDER, READABLE, contrast
+from me.themes.stylesheet import textual_theme
 from me.widgets.looks import strip_of
 
 NAMES = sorted(path.stem for path in FOLDER.glob("*.json"))
@@ -35,7 +36,7 @@ def test_each_theme_has_a_character_of_its_own():
     themes = [built_in(name) for name in NAMES]
     assert len({(it.frame, it.focus_frame, it.rule, it.texture) for it in themes}) == len(themes) >= 9
     assert "#" not in spell(built_in("terminal"))
-    assert not built_in("paper").textual_theme().dark
+    assert not textual_theme(built_in("paper")).dark
 
 
 @pytest.mark.parametrize(
@@ -71,7 +72,7 @@ def test_any_value_is_refused_or_can_be_worn():
         except Problem:
             continue
         worn += 1
-        assert hash(theme) and theme.textual_theme().to_color_system().generate() and len(theme.textured(3, 9)) == 9
+        assert hash(theme) and textual_theme(theme).to_color_system().generate() and len(theme.textured(3, 9)) == 9
     assert worn > 50
 
 
