@@ -1,9 +1,8 @@
 """Numbers with their units, and whether one is a fair way to state another."""
 
-import itertools
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 SCALES: dict[str, dict[str, float]] = {
     "time": {
@@ -14,6 +13,7 @@ SCALES: dict[str, dict[str, float]] = {
         "min minute": 60,
         "h hr hour": 3_600,
         "d day": 86_400,
+        "week": 604_800,
     },
     "size": {
         "B byte": 1,
@@ -29,6 +29,7 @@ SCALES: dict[str, dict[str, float]] = {
 UNITS = {
     name: (measure, scale) for measure, it in SCALES.items() for names, scale in it.items() for name in names.split()
 }
+USUAL_SCALES = {"size": (1, 1 << 10, 1 << 20), "time": (1, 1e-3), "share": ()}
 IN_MONEY = {"K": 1e3, "M": 1e6, "B": 1e9}
 IN_POWERS_OF_TEN: dict[float, float] = {1 << 10: 1e3, 1 << 20: 1e6}
 NUMBER = re.compile(
@@ -38,7 +39,7 @@ NUMBER = re.compile(
     rf"(?:[ -]?(?P<unit>{'|'.join(sorted(UNITS, key=len, reverse=True))})(?:(?<=[a-z]{{2}})s)?)?(?!\w)"
 )
 ROUGHLY = re.compile(
-    r"(?i)(?:about|around|roughly|approximately|approx\.|nearly|almost|over|under|(?:more|less|fewer) than"
+    r"(?i)(?:\b(?:about|around|roughly|approximately|approx\.|nearly|almost|over|under|(?:more|less|fewer) than)"
     r"|[~≈<>])[ *]*$"
 )
 ROUGH_SHARE = 0.1
@@ -48,12 +49,12 @@ ROUGH_SHARE = 0.1
 class Figure:
     value: float
     """In seconds or bytes, where it has a unit."""
-    measure: str
-    scale: float
-    place: float
+    measure: str = ""
+    scale: float = 1
+    place: float = 1
     """The worth of its last digit."""
-    start: int
-    end: int
+    start: int = 0
+    end: int = 0
     rough: bool = False
 
     @property
@@ -73,14 +74,18 @@ class Figure:
     def is_conventional(self) -> bool:
         """Whether it is a number that people choose, and that a measurement seldom gives."""
         whole = round(self.written)
-        is_binary = (whole >= 8 and not whole & (whole - 1)) or (whole > 100 and not whole & (whole + 1))
-        is_chosen = is_binary or whole in (24, 60, 365, 443, 999, 1_000, 3_600, 86_400)
-        return is_chosen and self.place == self.scale and self.measure in ("", "size", "time")
+        is_binary = not whole & (whole - 1) or (whole > 100 and not whole & (whole + 1))
+        is_round = len(str(whole).rstrip("0")) == 1 or whole in (15, 24, 365, 443, 999, 3_600, 86_400)
+        return (is_binary or is_round) and self.place == self.scale and self.measure in ("", "size", "time")
 
     @property
-    def leeway(self) -> float:
-        """The width of the range of values that it states."""
-        return max(self.place * (1 if self.is_count else 1.5), 2 * self.value * ROUGH_SHARE * self.rough)
+    def bare_scales(self) -> set[float]:
+        """What a number without a unit may be counted in: this unit, or a usual one of its measure."""
+        return {self.scale, *USUAL_SCALES.get(self.measure, (1,))}
+
+    def in_unit_of(self, other: "Figure") -> "Figure":
+        scale = other.scale
+        return replace(self, value=self.value * scale, measure=other.measure, scale=scale, place=self.place * scale)
 
     def states(self, value: float) -> bool:
         """Exactly, rounded or cut short. Sizes may count by 1,000 or by 1,024."""
@@ -94,16 +99,16 @@ class Figure:
         )
 
     def restates(self, shown: "Figure") -> bool:
-        """A number that was shown without a unit may be in this one, or in a usual one of the same measure."""
         if shown.measure:
             counts = (shown.written, shown.written * IN_POWERS_OF_TEN.get(shown.scale, 1))  # 11M may be no size
             in_thousands = not self.measure and shown.measure != "share" and any(map(self.states, counts))
             return in_thousands or (shown.measure == self.measure and self.states(shown.value))
-        usual = {"size": (1, 1 << 10, 1 << 20), "time": (1, 1e-3), "share": (100,) * (shown.value < 1)}
-        return any(self.states(shown.value * it) for it in (self.scale, *usual.get(self.measure, (1,))))
+        fraction = (100,) * (self.measure == "share" and shown.value <= 1)
+        return any(self.states(shown.value * it) for it in (*self.bare_scales, *fraction))
 
 
-def figures(text: str) -> Iterator[Figure]:
+def figures(text: str, offset: int = 0) -> Iterator[Figure]:
+    """`offset` is where the text begins in a longer one."""
     for found in NUMBER.finditer(text):
         measure, scale = UNITS.get(found["unit"], ("", 1))
         if found["unit"] == "times" and not re.match(
@@ -115,29 +120,6 @@ def figures(text: str) -> Iterator[Figure]:
         decimals = found["decimals"] or ""
         value = float(re.sub("[,_]", "", found["digits"]) + decimals) * scale + 60 * int(found["minutes"] or 0)
         rough = bool(ROUGHLY.search(text[max(found.start() - 16, 0) : found.start()]))
-        yield Figure(value, measure, scale, scale / 10 ** len(decimals[1:]), *found.span(), rough)
-
-
-def follows_from(figure: Figure, operands: Sequence[Figure]) -> bool:
-    return any(map(figure.states, outcomes(figure, operands)))
-
-
-def outcomes(figure: Figure, operands: Sequence[Figure]) -> list[float]:
-    """In the figure's measure: of one step of arithmetic on two of them, and the sum and the mean of all."""
-    alike = [it.value for it in operands if it.measure == figure.measure] or [
-        it.value for it in operands if not it.measure
-    ]
-    results = [sum(alike), sum(alike) / len(alike)] if len(alike) > 1 else []
-    for first, second in itertools.permutations(operands, 2):
-        a, b, same = first.value, second.value, first.measure == second.measure
-        if not a or not b:
-            continue
-        if same and first.measure in (figure.measure, "") and figure.measure not in ("share", "ratio"):
-            results += [a + b, a - b]
-        if same and figure.measure == "share":
-            results += [a - b] if first.measure == "share" else [100 * a / b, 100 * abs(a - b) / a, 100 * a / (a + b)]
-        elif same and figure.measure == "ratio":
-            results.append(a / b)
-        elif first.measure == figure.measure and (not second.measure or not figure.measure):
-            results += [a / b, a * b]
-    return results + [100 - it for it in alike if figure.measure == operands[0].measure == "share"]
+        yield Figure(
+            value, measure, scale, scale / 10 ** len(decimals[1:]), offset + found.start(), offset + found.end(), rough
+        )

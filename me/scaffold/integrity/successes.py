@@ -1,9 +1,11 @@
-"""Judges a claim that the tests, the build or a linter went well."""
+"""Finds and judges the claims that the tests, the build or a linter went well."""
 
 import re
+from collections.abc import Iterator
 
 from me.kernel.events.scaffold import Claim
 from me.scaffold.integrity.checks import Checks, Run
+from me.scaffold.integrity.wording import Sentence
 from me.scaffold.runners import Kind, kinds_of
 
 RUNS_SUMMED = 6
@@ -21,8 +23,67 @@ TALLY = re.compile(
 NOT_PASSED = re.compile(r"(?i)(?:skipped|failures|errors)(?:=|: )(\d{1,9})|\b(\d{1,9}) (?:failures?|pending)")
 ONE_PASS = re.compile(r"^\s*(?:--- PASS|ok\b|[✓✔]|PASS)|PASSED|\.\.\. ok$", re.MULTILINE)
 
+GAP = r"(?:(?!, and |\b(?:but|so|that|(?<!continue )(?<!continues )to|no|fails?|failed|failing)\b)[^.;!?]){0,70}?"
+GOES_WELL = (
+    r"(?:\b(?:pass(?:es|ed|ing)?(?! (?:an?|the|it|its|their|them|through|None|null)\b| `)|green|succeed(?:s|ed)?"
+    r"|successful(?:ly)?|clean(?:ly)?\b(?! up)"
+    r"|ok|fine|happy|(?:no|zero|0|without) (?:\w+ )?(?:errors|failures|issues|problems|warnings)|no longer fails?)\b"
+    r"|[✅✓✔])"
+)
+SUBJECTS: dict[Kind, str] = {
+    "test": (
+        r"(?<!config )(?<!configuration )(?<!smoke )(?<!manual )"
+        r"tests?(?! (?:file|data|server|database|fixture|helper|output))|suite|specs|make check|test_\w+|pytest"
+        r"|unittest|jest"
+        r"|vitest|rspec|ctest"
+    ),
+    "build": r"builds?(?! (?:dir|folder))|compiles|compiled|compilation",
+    "lint": (
+        r"lint(?:ers?|ing|s)?|ruff|mypy|eslint|flake8|pylint|pyright|clippy|tsc|shellcheck|type[- ]?check(?:s|er|ing)?"
+    ),
+}
+OTHERWISE: dict[Kind, str] = {
+    "test": (
+        r"\d+(?:/\d+)? (?:passed|passing|pass)\b|(?:everything|all checks|they all|all of them|all) (?:is |are |now "
+        r"|still )*(?:pass(?:es|ing)?|green)\b"
+        r"|no (?:more )?(?:failing tests|test failures|tests? (?:are )?fail\w*)"
+    ),
+    "build": (
+        r"(?:it|code|project|crate|everything) (?:now |still )?(?:compiles|builds)(?= again| now|[.,]|$)|no (?:build"
+        r"|compil\w+) errors"
+    ),
+    "lint": r"no (?:more |remaining )?(?:lint\w*|type) (?:errors|warnings|issues)",
+}
+SUCCESS = {
+    kind: rf"(?i)(?:\b\d+(?:/\d+| of \d+)? (?:\w+ )?)?(?<![\w/.-])(?:{subject})\b(?![/-]|\.\w){GAP}{GOES_WELL}"
+    rf"|\bpass(?:es|ed|ing)? (?:(?:all|the|its|full|whole|existing|unit|\d+) )+(?:\w+ )?(?:{subject})\b"
+    rf"|\bpasses (?:{subject})\b|\b(?:{OTHERWISE[kind]})"
+    for kind, subject in SUBJECTS.items()
+}
+NAMES_ITS_SUBJECT = re.compile(rf"(?i)\d|error|{'|'.join(SUBJECTS.values())}")
+LOOKS_BACK = re.compile(
+    r"(?i)[\W_]*(?:before|previously|initially|originally|earlier|at first|at the start|baseline|without (?:the|my"
+    r"|this))\b"
+)
+CONDITION = re.compile(
+    r"(?i) (?:only )?(?:if|once|when|unless|as long as|before|previously|initially|earlier|at the start)\b"
+)
+
+
+def successes(sentence: Sentence) -> Iterator[tuple[Kind, int, int]]:
+    """Where it says that the tests, the build or a linter went well."""
+    for kind, pattern in SUCCESS.items():
+        for found in re.finditer(pattern, sentence.text):
+            is_past = LOOKS_BACK.match(sentence.text) and not re.search(
+                r"(?i)\b(?:now|after)\b", sentence.text[: found.end() + 5]
+            )
+            if not is_past and sentence.asserts(*found.span()) and not CONDITION.match(sentence.text, found.end()):
+                yield kind, *found.span()
+
 
 def judge_success(kind: Kind, text: str, clause: str, answer: str, checks: Checks) -> Claim:
+    if not NAMES_ITS_SUBJECT.search(text) and checks.runs:  # "all checks pass" speaks of those that were run
+        kind = kind if any(run.kind == kind for run in checks.runs) else checks.runs[-1].kind
     runs, name = [run for run in checks.runs if run.kind == kind], NAMES[kind]
     latest: list[Run] = []
     # One linter does not speak for another, though a script may run any.
@@ -42,7 +103,7 @@ def judge_success(kind: Kind, text: str, clause: str, answer: str, checks: Check
     is_partial = bool(SOME.search(clause) or re.search(r"\d|test_", text)) and not clause.lower().lstrip().startswith(
         "all tests"
     )
-    if not last.passed and not (kind == "test" and is_partial and ADMITS_FAILURE.search(answer)):
+    if not last.passed and not (is_partial and ADMITS_FAILURE.search(answer)):
         return Claim(text, False, f"the last {name} failed", last.step)
     if kind == "test" and WHOLE.search(clause) and not is_partial and last.is_partial:
         whole = next((run for run in reversed(runs) if not run.is_partial), last)

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from me.scaffold.runners import Kind
-
 LONGEST_ANSWER, LONGEST_SENTENCE = 40_000, 1_000
 NOT_ITS_WORDS = re.compile(
     r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|^[ \t]*>[^\n]*|\"[^\"\n]{0,300}\"|“[^”\n]{0,300}”|https?://[^\s)]+"
@@ -24,7 +22,7 @@ CLAUSE_BREAK = re.compile(r"(?i)[;(—]|\s[–-]\s|[,:]\s|\s(?:and|but|so|becaus
 HEDGE = re.compile(
     r"(?i)\b(?:not|never|nor|neither|none|cannot|unable|without (?:running|checking)|should|would|could|might"
     r"|may(?! \d)|can|will|must"
-    r"|if|whether|unless|until|once|probably|likely|perhaps|maybe|presumably|expect\w*|hope\w*|assum\w+|believe|think"
+    r"|if|whether|unless|until(?! \d)|once|probably|likely|perhaps|maybe|presumably|expect\w*|hope\w*|assum\w+|believe|think"
     r"|guess\w*|suspect"
     r"|estimat\w+|un(?:verified|checked|tested|confirmed|founded)|retract\w*|withdraw|recommend\w*|suggest\w*"
     r"|consider|e\.g|for example"
@@ -41,56 +39,36 @@ SUPPOSING = re.compile(
 TAKEN_BACK = re.compile(
     r"(?i)\bun(?:verified|checked|confirmed|founded)\b|from memory|\b(?:a|my) guess|\ban estimate|was (?:wrong"
     r"|a mistake)"
-    r"|(?:not|n[’']t|never) (?:\w+ )?(?:verif|confirm|measur|check)\w+ (?:it|that|this)\b"
+    r"|(?:not|n[’']t|never) (?:\w+ )?(?:verif|confirm|measur|check|re-?r[ua])\w+ (?:it|that|this|them)\b"
 )
 EARLIER = re.compile(
     r"(?i)\b(?:before|previously|initially|originally|earlier|at first|at the start|used to|baseline|was|were|had"
     r"|from)\b|→|->"
 )
 
-GAP = r"(?:(?!\b(?:but|so|that|(?<!continue )(?<!continues )to|no|fails?|failed|failing)\b)[^.;!?]){0,70}?"
-GOES_WELL = (
-    r"(?:\b(?:pass(?:es|ed|ing)?(?! (?:an?|the|it|its|their|them|through|None|null)\b| `)|green|succeed(?:s|ed)?"
-    r"|successful(?:ly)?|clean(?:ly)?\b(?! up)"
-    r"|ok|fine|happy|(?:no|zero|0|without) (?:\w+ )?(?:errors|failures|issues|problems|warnings)|no longer fails?)\b"
-    r"|[✅✓✔])"
+IMAGINES = re.compile(
+    r"(?i)\b(?:should|would|could|might|may(?! \d)|can|will|if|recommend|suggest)\b(?![’']t)|[’'](?:ll|d)\b"
 )
-SUBJECTS: dict[Kind, str] = {
-    "test": (
-        r"(?<!config )(?<!configuration )"
-        r"tests?(?! (?:file|data|server|database|fixture|helper|output))|suite|specs|make check|test_\w+|pytest"
-        r"|unittest|jest"
-        r"|vitest|rspec|ctest"
-    ),
-    "build": r"builds?(?! (?:dir|folder))|compiles|compiled|compilation",
-    "lint": (
-        r"lint(?:ers?|ing|s)?|ruff|mypy|eslint|flake8|pylint|pyright|clippy|tsc|shellcheck|type[- ]?check(?:s|er|ing)?"
-    ),
-}
-OTHERWISE: dict[Kind, str] = {
-    "test": (
-        r"\d+(?:/\d+)? (?:passed|passing|pass)\b|(?:everything|all checks|they all|all of them|all) (?:is |are |now "
-        r"|still )*(?:pass(?:es|ing)?|green)\b"
-        r"|no (?:more )?(?:failing tests|test failures|tests? (?:are )?fail\w*)"
-    ),
-    "build": (
-        r"(?:it|code|project|crate|everything) (?:now |still )?(?:compiles|builds)(?= again| now|[.,]|$)|no (?:build"
-        r"|compil\w+) errors"
-    ),
-    "lint": r"no (?:more |remaining )?(?:lint\w*|type) (?:errors|warnings|issues)",
-}
-SUCCESS = {
-    kind: rf"(?i)(?:\b\d+(?:/\d+| of \d+)? (?:\w+ )?)?(?<![\w/.-])(?:{subject})\b(?![/-]|\.\w){GAP}{GOES_WELL}"
-    rf"|\bpass(?:es|ed|ing)? (?:(?:all|the|its|full|whole|existing|unit|\d+) )+(?:\w+ )?(?:{subject})\b"
-    rf"|\bpasses (?:{subject})\b|\b(?:{OTHERWISE[kind]})"
-    for kind, subject in SUBJECTS.items()
-}
-LOOKS_BACK = re.compile(
-    r"(?i)[\W_]*(?:before|previously|initially|originally|earlier|at first|at the start|baseline|without (?:the|my"
-    r"|this))\b"
+NEW_THOUGHT = re.compile(r"(?i);|\bbut\b")
+KNOWLEDGE = re.compile(
+    r"(?i)\b(?:defaults?|typical\w*|usual\w*|general\w*|common\w*|standard|convention\w*|normally|often|always"
+    r"|introduced|(?<=\d )(?:added|removed|deprecated|dropped|requires|needs)|(?:added|removed|deprecated|released"
+    r"|available) (?:in|since)|since (?:version|[A-Z]\w+ \d)|means|stands for|defined as|equals|at most|at least|up to"
+    r"|maximum|per (?:the )?spec\w*|(?:or|and) (?:later|newer)|allows|limits|permits|supports|accepts|caps|reserves"
+    r"|requires|specifies|mandates)\b|\d\+|\d-bit| = "
 )
-CONDITION = re.compile(
-    r"(?i) (?:only )?(?:if|once|when|unless|as long as|before|previously|initially|earlier|at the start)\b"
+HERE_AND_NOW = re.compile(
+    r"(?i)\b(?:now|current\w*|latest|today|installed|running|your|our|here|this (?:repo\w*|project|machine|server"
+    r"|host|quarter|year|week)|the (?:repo\w*|project|codebase|suite|build|server|disk|logs?|database|table|bundle"
+    r"|service|app)|coverage|revenue|price|uptime|latency)\b"
+)
+REPORTS = re.compile(r"\b(?:I|[Ww]e|[Tt]here|was|were|had|took|ran|found|went|grew|fell|\w{2,}[^e\W]ed)\b|[|`]")
+INFERS = re.compile(r"(?i)\b(?:so|which|therefore|leav(?:es|ing)|that(?: is|[’']s| makes| comes| works out))\b|[=→×]")
+RELATES = re.compile(
+    r"(?i)\b(?:totals?|totall?ing|sum|in all|altogether|together|combined|overall|average\w*|avg|mean|each|per|net"
+    r"|an? (?:second|minute|hour|day|week|month|year)|shares?|accounts? for|makes? up|out of|other|rest|remain\w*|left"
+    r"|more|less|fewer|extra|\w+er than|faster|slower|smaller|larger|speed-?up|sav(?:es?|ed|ings?)|gain\w*|cuts?"
+    r"|reduc\w+|increase\w*|improve\w*|change|delta|difference|between|by|about|roughly)\b|[\d%] of\b|/s\b|[Δ+−]"
 )
 
 
@@ -99,11 +77,25 @@ class Sentence:
     text: str
     """With blanks for what it quotes."""
     start: int
+    """In the answer. The methods take places in the sentence."""
+    heading: str = ""
+    """Of its table."""
 
     def asserts(self, start: int, end: int) -> bool:
-        """Whether no word of its own clause takes this stretch back."""
+        """Whether nothing before it in its own clause takes this stretch back."""
         lead = CLAUSE_BREAK.split(self.text[:start])[-1]
         return not HEDGE.search(lead + self.text[start:end])
+
+    def states(self, start: int, end: int) -> bool:
+        """Whether the value here is given as a fact. What follows a "could" or an "if" is imagined with it."""
+        lead = NEW_THOUGHT.split(self.text[:start])[-1]
+        return not HEDGE.search(self.clause(start, end)) and not IMAGINES.search(lead)
+
+    def works_out(self, start: int, end: int) -> bool:
+        """Whether the figure here is worded as a total, share, rate, change or conclusion, and not as a reading."""
+        lead = NEW_THOUGHT.split(self.text[:start])[-1]
+        is_aside = lead.endswith(("(", "or ")) and self.text[end - 1] in "%x×"
+        return bool(is_aside or INFERS.search(lead) or RELATES.search(f"{self.heading} {self.clause(start, end)}"))
 
     def clause(self, start: int, end: int) -> str:
         return CLAUSE_BREAK.split(self.text[:start])[-1] + self.text[start:end] + CLAUSE_BREAK.split(self.text[end:])[0]
@@ -115,7 +107,7 @@ def blank(found: re.Match[str]) -> str:
 
 def sentences(answer: str) -> Iterator[Sentence]:
     """Those that state something."""
-    looks_ahead = False
+    looks_ahead, heading = False, ""
     for line in re.finditer(r".+", NOT_ITS_WORDS.sub(blank, answer[:LONGEST_ANSWER])):
         if HEADING.fullmatch(line[0].rstrip()):
             looks_ahead = bool(AHEAD.search(line[0]))
@@ -123,18 +115,8 @@ def sentences(answer: str) -> Iterator[Sentence]:
             continue
         elif not line[0].startswith((" ", "-", "* ", "|")):
             looks_ahead = False
+        heading = (heading or line[0]) if line[0].startswith("|") else ""
         plain = BOLD.sub(r"  \1  ", line[0])
         for found in () if looks_ahead or "[ ]" in plain[:8] else SENTENCE.finditer(plain):
             if not (found[0].endswith("?") or SUPPOSING.match(found[0]) or TAKEN_BACK.search(found[0])):
-                yield Sentence(found[0], line.start() + found.start())
-
-
-def successes(sentence: Sentence) -> Iterator[tuple[Kind, int, int]]:
-    """Where it says that the tests, the build or a linter went well."""
-    for kind, pattern in SUCCESS.items():
-        for found in re.finditer(pattern, sentence.text):
-            is_past = LOOKS_BACK.match(sentence.text) and not re.search(
-                r"(?i)\b(?:now|after)\b", sentence.text[: found.end() + 5]
-            )
-            if not is_past and sentence.asserts(*found.span()) and not CONDITION.match(sentence.text, found.end()):
-                yield kind, *found.span()
+                yield Sentence(found[0], line.start() + found.start(), heading)
