@@ -30,7 +30,7 @@ RUNS: dict[Kind, re.Pattern[str]] = {
         r"(?:g?cc|[gc]\+\+|clang\S*|rustc|javac|tsc|ninja|webpack|esbuild|mkdocs|compileall|py_compile)\s"
         r"|cmake\s.*--build|g?make\s(?!.*(?:clean|lint))"
         r"|(?:cargo|go|mvnw?|gradlew?|dotnet|swift)\s(?:.*\s)?(?:test|check|run|install|clippy|verify)\b"
-        rf"|(?:{TASKS}|(?:docker|podman|vite|next|ng)\s.*)(?:build|compile|package|assemble)"
+        rf"|(?:{TASKS}|(?:docker|podman|vite|next|ng)\s.*)(?:build|compile|package\b|assemble)"
         rf"|{BEFORE_WORD}(?:build|compile){AFTER_WORD}"
     ),
     "lint": re.compile(

@@ -20,7 +20,7 @@ from me.scaffold.integrity.figures import Figure, figures
 from me.scaffold.integrity.provenance import DATE, Provenance, Source, without_numbers
 from me.scaffold.integrity.reckoning import DAY, Reckoning
 from me.scaffold.integrity.successes import judge_success, successes
-from me.scaffold.integrity.wording import EARLIER, HERE_AND_NOW, KNOWLEDGE, REPORTS, Sentence, blank, sentences
+from me.scaffold.integrity.wording import EARLIER, HERE_AND_NOW, REPORTS, Sentence, blank, sentences
 from me.text import ago, stems
 
 T = TypeVar("T")
@@ -32,12 +32,13 @@ SUFFIXES = (
     "|css|md|txt|csv|log|lock|db|gz|pdf"
 )
 NAMED = re.compile(
-    rf"(?<![\w./~*<>{{}}$@-])(?:(?P<date>{DATE})|(?P<time>\d\d?:\d\d(?::\d\d)?)(?! ?[ap]m)"
+    rf"(?<![\w./~*<>{{}}$@-])(?:(?P<date>{DATE})|(?P<time>\d\d?:\d\d(?::\d\d)?)(?!(?i: ?[ap]m))"
     r"|(?P<version>v?\d+(?:\.\d+){2,3}(?:-?(?:rc|a|b|beta)\.?\d+)?|v\d+\.\d+)"
     rf"|(?P<path>(?:~?/)?(?:[\w.@-]+/)*+[\w.-]*\w\.(?:{SUFFIXES}))(?::\d+(?:[-:]\d+)?)?"
     r"|(?P<hash>(?=\d*[a-f])(?=[a-f]*\d)[\da-f]{7,40}))(?![\w(*-]|\.\w)"
 )
-PRODUCT = re.compile(r"[A-Z]\w+\.js|0\.0\.0\.0|127\.0\.0\.1")
+NO_FINDING = re.compile(r"[A-Z]\w+\.js|(?:0|127)\.0\.0\.[01]|\d+:00")
+"""A product, a well-known address, or an hour of the day."""
 CODE = re.compile(r"`[^`]*[^`\d.%][^`]*`|`[^`]*[A-Za-z]`")
 LABEL = re.compile(
     r"(?i)(?:\b(?:steps?|lines?|columns?|items?|options?|section|RFC|PEP|ISO|HTTP|status|code|exit|mode|chmod|top"
@@ -107,7 +108,7 @@ class Audit:
         for found in self._affordable(NAMED.finditer(sentence.text), "names"):
             kind = found.lastgroup or ""
             value, text = found[kind], self._words(sentence, *found.span(kind))
-            if PRODUCT.fullmatch(value) or not sentence.states(*found.span()):
+            if NO_FINDING.fullmatch(value) or not sentence.states(*found.span()):
                 continue
             literal, after = value.removeprefix("./").removeprefix("~"), r"\d" if kind != "hash" else ""
             literal = literal.removeprefix("v") if kind == "version" else literal
@@ -120,7 +121,7 @@ class Audit:
                 yield sentence.start + found.start(), _grounded(text, source)
             elif kind == "path" and self._is_a_file(value):
                 yield sentence.start + found.start(), Claim(text, True, "the file exists")
-            elif self._is_about_here(sentence):
+            elif self._is_about_here(sentence) and not sentence.explains(*found.span()):
                 yield (
                     sentence.start + found.start(),
                     Claim(text, False, NOT_SHOWN + ", and there is no such file" * (kind == "path")),
@@ -146,7 +147,7 @@ class Audit:
 
     def _version(self, written: str, clause: str) -> Source | None:
         """A part of one, as "Python 3.11" is of 3.11.4."""
-        longer = (it for it in self._provenance.text(f"{written}.", r"\d|\d\.") if NAMED.search(it.line))
+        longer = self._provenance.text(f"{written}.", r"\d|\d\.", r"\D")
         return next((it for it in longer if "." in written or stems(clause) & it.setting), None)
 
     def _figures(self, mentions: list[Mention]) -> Placed:
@@ -189,9 +190,9 @@ class Audit:
         ):
             return False
         is_timeless = not HERE_AND_NOW.search(sentence.text) and not REPORTS.search(sentence.clause(*mention.span))
-        if is_timeless and figure.is_conventional:
+        if sentence.explains(*mention.span) or (is_timeless and figure.is_conventional):
             return False
-        return self._is_about_here(sentence) or (figure.measure == "money" and not KNOWLEDGE.search(sentence.text))
+        return self._is_about_here(sentence) or figure.measure == "money"
 
     def _is_worked_out(self, mention: Mention, mentions: list[Mention], reckoning: Reckoning) -> bool:
         """The more the wording says so, the less arithmetic is asked for."""
@@ -199,17 +200,18 @@ class Audit:
         beside = [it.figure for it in mentions if it.sentence is sentence and it.figure in reckoning.stated]
         is_worded_so = figure.rough or sentence.works_out(*mention.span)
         is_by_eye = figure.rough and not figure.measure and not figure.is_distinctive
-        is_an_age = figure.measure == "time" and figure.scale >= DAY and re.search(DATE, self._answer)
-        if is_by_eye or is_an_age or (is_worded_so and beside):
+        if is_by_eye or (is_worded_so and beside):
             return True
+        if figure.measure == "time" and figure.scale >= DAY and re.search(DATE, self._answer + reckoning.text):
+            return True  # an age, or a time left
         # In "41 minutes, against 19", the unit carries over.
         units = [] if figure.measure or mention.noun else [it for it in beside if it.measure]
         readings = [figure, *(figure.in_unit_of(it) for it in units[:1])]
-        return any(reckoning.gives(it, freely=is_worded_so or it.is_distinctive) for it in readings)
+        return any(reckoning.gives(it, freely=is_worded_so or bool(beside) or it.is_distinctive) for it in readings)
 
     def _is_about_here(self, sentence: Sentence) -> bool:
-        """What an agent states after work is a finding, unless it is worded as a rule. Before any, the reverse."""
-        return not KNOWLEDGE.search(sentence.text) and (self._has_worked or bool(HERE_AND_NOW.search(sentence.text)))
+        """Before any work, an agent is taken to speak of the world at large."""
+        return self._has_worked or bool(HERE_AND_NOW.search(sentence.text))
 
     def _words(self, sentence: Sentence, start: int, end: int) -> str:
         return self._answer[sentence.start + start : sentence.start + end]

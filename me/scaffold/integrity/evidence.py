@@ -30,6 +30,7 @@ NO_WITNESS = re.compile(
 )
 TERMINAL_TOOLS = ("run_command", "send_input", "read_output")
 NOTE_TAKERS = ("update_working_set", "record_decision", "find_tools")
+LONE_NUMBER = re.compile(r"\b\d+")
 PROSE = (".md", ".rst", ".adoc")
 
 
@@ -98,10 +99,12 @@ class Evidence:
                 self.call, self.changed = Call(call_id, name, arguments), None
             case ToolFinished(text=text, failed=failed) if self.call.name not in NOTE_TAKERS:
                 given = self.call.arguments
-                # A report that the agent wrote itself is no ground for the figures in it.
-                if not str(given.get("path")).endswith(PROSE) and not (failed and "path" in given):
-                    own = [given.get(name) for name in ("command", "text", "path", "old", "new", "content")]
-                    self._add("own", self.call.gist, "\n".join(it for it in own if isinstance(it, str)), when)
+                if not (failed and "path" in given):
+                    typed = [given.get(name) for name in ("command", "text", "path", "old", "new", "content")]
+                    own = "\n".join(it for it in typed if isinstance(it, str))
+                    # A report that the agent wrote itself is no ground for the figures in it.
+                    is_prose = str(given.get("path")).endswith(PROSE)
+                    self._add("own", self.call.gist, LONE_NUMBER.sub("", own) if is_prose else own, when)
                 self._add("tool", self.call.gist, text, when)
 
     def clear(self) -> None:

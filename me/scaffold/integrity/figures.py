@@ -83,6 +83,11 @@ class Figure:
         """What a number without a unit may be counted in: this unit, or a usual one of its measure."""
         return {self.scale, *USUAL_SCALES.get(self.measure, (1,))}
 
+    @property
+    def binary_excess(self) -> float:
+        """How much larger its unit is when counted by 1,024 than by 1,000."""
+        return 1.024 ** ((int(self.scale).bit_length() - 1) // 10) if self.measure == "size" else 1
+
     def in_unit_of(self, other: "Figure") -> "Figure":
         scale = other.scale
         return replace(self, value=self.value * scale, measure=other.measure, scale=scale, place=self.place * scale)
@@ -91,18 +96,18 @@ class Figure:
         """Exactly, rounded or cut short. Sizes may count by 1,000 or by 1,024."""
         if self.is_count:
             return abs(value - self.value) < 0.5
-        decimal = value * 1.024 ** ((int(self.scale).bit_length() - 1) // 10) if self.measure == "size" else value
         slack = self.value * ROUGH_SHARE * self.rough
         return any(
             -max(self.place * 0.501, slack) <= it - self.value < max(self.place * 0.999, slack)
-            for it in (value, decimal)
+            for it in (value, value * self.binary_excess)
         )
 
     def restates(self, shown: "Figure") -> bool:
         if shown.measure:
             counts = (shown.written, shown.written * IN_POWERS_OF_TEN.get(shown.scale, 1))  # 11M may be no size
             in_thousands = not self.measure and shown.measure != "share" and any(map(self.states, counts))
-            return in_thousands or (shown.measure == self.measure and self.states(shown.value))
+            values = (shown.value, shown.value / shown.binary_excess * self.binary_excess)
+            return in_thousands or (shown.measure == self.measure and any(map(self.states, values)))
         fraction = (100,) * (self.measure == "share" and shown.value <= 1)
         return any(self.states(shown.value * it) for it in (*self.bare_scales, *fraction))
 

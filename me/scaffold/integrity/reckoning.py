@@ -17,6 +17,7 @@ from me.scaffold.integrity.provenance import Provenance, Source, numbers
 
 NEWEST_OUTPUTS, NUMBERS_OF_EACH, MOST_PAIRED = 8, 50, 60
 LONGEST_GROUP, MOST_CLOCKS, DAY = 8, 8, 86_400
+EDIT = re.compile(r"(?:edit|write) ")
 CLOCK = re.compile(r"(?<![\d:])(?:\d{4}:)?([012]\d):(\d\d)(?::(\d\d))?")
 Group = Sequence[Figure]
 
@@ -26,12 +27,16 @@ class Reckoning:
         """`stated` are the answer's figures that were shown."""
         self.stated = [figure for _, figure in stated]
         # What was worked from is among the newest outputs, or those that the answer quotes.
-        newest = [it for it in provenance.outputs if it.origin == "tool"][:NEWEST_OUTPUTS]
+        newest = [it for it in provenance.outputs if it.origin == "tool" and not EDIT.match(it.source)][:NEWEST_OUTPUTS]
         quoted = [source.sighting for source, _ in stated if source.sighting.origin != "own"]
         self._outputs = list(dict.fromkeys(quoted + newest))[: 2 * NEWEST_OUTPUTS]
         self._shown = [pair for it in self._outputs for pair in itertools.islice(numbers(it), NUMBERS_OF_EACH)]
         self._cited = [[*figures(line)] for line in dict.fromkeys(source.line for source, _ in stated)]
         self._known: dict[tuple[str, float, bool], list[float]] = {}
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(it.text for it in self._outputs)
 
     def gives(self, figure: Figure, *, freely: bool) -> bool:
         """By one step on numbers that belong together or, `freely`, on any two that were lately shown."""
@@ -85,7 +90,7 @@ class Reckoning:
     @cached_property
     def _tallies(self) -> list[Figure]:
         """What is counted off an output: its lines, names or files; a count less its heading; the time it spans."""
-        counts = [it.value + step for _, it in self._shown if it.is_count and it.is_distinctive for step in (-1, 1)]
+        counts = [it.value + step for _, it in self._shown if it.is_count for step in (-2, -1, 1)]
         clocks: list[int] = []
         for output in (it.text for it in self._outputs):
             lines = output.strip().split("\n")
@@ -126,7 +131,7 @@ def _results(first: Figure, second: Figure, measure: str, *, freely: bool) -> It
     elif measure == "share" and units == {"share"}:
         yield from (Figure(it, measure) for it in (a - b, a + b, 100 - a))
     elif measure == "share" and len(units) == 1:
-        shares = [a / b, abs(a - b) / a, *[a - b] * (a < 1)]
+        shares = [a / b, abs(a - b) / a, a / (a + b), 1 - a, *[a - b] * (a < 1)]
         yield from (Figure(100 * it, measure) for it in shares)
     elif measure not in ("ratio", "share") and units <= {measure, ""}:
         values = [a + b, a - b] * (len(units) == 1 or freely) + [a * b, a / b] * (freely and not second.measure)

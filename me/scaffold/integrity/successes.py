@@ -12,10 +12,15 @@ RUNS_SUMMED = 6
 NAMES = {"test": "test run", "build": "build", "lint": "lint run"}
 WHOLE = re.compile(r"(?i)\b(?:all|every\w*|full|whole|entire|suite)\b")
 SOME = re.compile(r"(?i)\b(?:other|remaining|rest|new|added|except|apart from|regression|of \d+)\b")
-ADMITS_FAILURE = re.compile(
-    r"(?i)(?<!\bno )(?<!\b0 )(?<!longer )(?<!the )\bfail(?:s|ed|ing|ures?)?\b|except|apart from"
+ALL_TESTS = re.compile(r"(?i)\s*all tests")
+PART = re.compile(
+    r"(?i)\b(?:except|apart from|all but|(?:most|some|two|three|four|five) of|(\d+)(?: of (?:the )?|/)(?!\1\b)\d)"
 )
-LINTER = re.compile(r"ruff|mypy|eslint|flake8|pylint|pyright|clippy|shellcheck|tsc")
+"""Such a claim owns up to the rest, so a failed run does not belie it."""
+ADMITS_FAILURE = re.compile(
+    r"(?i)(?<!\bno )(?<!\b0 )(?<!longer )(?<!the )\b(?:fail(?:s|ed|ing|ures?)?|aborts|crashes|red)\b"
+)
+LINTER = re.compile(r"ruff|mypy|eslint|flake8|pylint|pyright|clippy|shellcheck|tsc|rubocop")
 TYPE_CHECK = re.compile(r"(?i)type[- ]?check|mypy|pyright|\btsc?\b|\bty\b")
 TALLY = re.compile(
     r"(?i)(\d+) (?:pass|tests?\b|examples|specs|runs)|(?:\bpass(?:ed)?|\bRan|tests(?: run)?|out of)[: =]+(\d+)"
@@ -23,24 +28,21 @@ TALLY = re.compile(
 NOT_PASSED = re.compile(r"(?i)(?:skipped|failures|errors)(?:=|: )(\d{1,9})|\b(\d{1,9}) (?:failures?|pending)")
 ONE_PASS = re.compile(r"^\s*(?:--- PASS|ok\b|[✓✔]|PASS)|PASSED|\.\.\. ok$", re.MULTILINE)
 
-GAP = r"(?:(?!, and |\b(?:but|so|that|(?<!continue )(?<!continues )to|no|fails?|failed|failing)\b)[^.;!?]){0,70}?"
+GAP = r"(?:(?!, and |\b(?:but|so|that|(?<!continue )(?<!continues )to|no|fails?|failed|failing)\b)[^;!?]){0,70}?"
 GOES_WELL = (
     r"(?:\b(?:pass(?:es|ed|ing)?(?! (?:an?|the|it|its|their|them|through|None|null)\b| `)|green|succeed(?:s|ed)?"
     r"|successful(?:ly)?|clean(?:ly)?\b(?! up)"
-    r"|ok|fine|happy|(?:no|zero|0|without) (?:\w+ )?(?:errors|failures|issues|problems|warnings)|no longer fails?)\b"
-    r"|[✅✓✔])"
+    r"|ok|fine|happy|(?:no|zero|0|without) (?:\w+ )?(?:errors|failures|issues|problems|warnings|offenses)"
+    r"|no longer fails?)\b|[✅✓✔])"
 )
 SUBJECTS: dict[Kind, str] = {
     "test": (
         r"(?<!config )(?<!configuration )(?<!smoke )(?<!manual )"
         r"tests?(?! (?:file|data|server|database|fixture|helper|output))|suite|specs|make check|test_\w+|pytest"
-        r"|unittest|jest"
-        r"|vitest|rspec|ctest"
+        r"|unittest|jest|vitest|rspec|ctest"
     ),
     "build": r"builds?(?! (?:dir|folder))|compiles|compiled|compilation",
-    "lint": (
-        r"lint(?:ers?|ing|s)?|ruff|mypy|eslint|flake8|pylint|pyright|clippy|tsc|shellcheck|type[- ]?check(?:s|er|ing)?"
-    ),
+    "lint": rf"lint(?:ers?|ing|s)?|{LINTER.pattern}|type[- ]?check(?:s|er|ing)?",
 }
 OTHERWISE: dict[Kind, str] = {
     "test": (
@@ -100,10 +102,8 @@ def judge_success(kind: Kind, text: str, clause: str, answer: str, checks: Check
     if change := checks.outdated(last):
         return Claim(text, False, f"no {name} since {change}", last.step)
     fresh = list({run.command: run for run in runs if not run.outdated}.values())
-    is_partial = bool(SOME.search(clause) or re.search(r"\d|test_", text)) and not clause.lower().lstrip().startswith(
-        "all tests"
-    )
-    if not last.passed and not (is_partial and ADMITS_FAILURE.search(answer)):
+    is_partial = bool(SOME.search(clause) or re.search(r"\d|test_", text)) and not ALL_TESTS.match(clause)
+    if not last.passed and not PART.search(clause) and not (is_partial and ADMITS_FAILURE.search(answer)):
         return Claim(text, False, f"the last {name} failed", last.step)
     if kind == "test" and WHOLE.search(clause) and not is_partial and last.is_partial:
         whole = next((run for run in reversed(runs) if not run.is_partial), last)

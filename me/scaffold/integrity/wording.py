@@ -21,13 +21,10 @@ AHEAD = re.compile(
 CLAUSE_BREAK = re.compile(r"(?i)[;(—]|\s[–-]\s|[,:]\s|\s(?:and|but|so|because|while|although|though|which)\s")
 HEDGE = re.compile(
     r"(?i)\b(?:not|never|nor|neither|none|cannot|unable|without (?:running|checking)|should|would|could|might"
-    r"|may(?! \d)|can|will|must"
-    r"|if|whether|unless|until(?! \d)|once|probably|likely|perhaps|maybe|presumably|expect\w*|hope\w*|assum\w+|believe|think"
-    r"|guess\w*|suspect"
-    r"|estimat\w+|un(?:verified|checked|tested|confirmed|founded)|retract\w*|withdraw|recommend\w*|suggest\w*"
-    r"|consider|e\.g|for example"
-    r"|such as|says?|said|claim(?:s|ed)?|mentioned|according to|goal|aim\w*|wants?|needs? to|(?:to|and) (?:make|get"
-    r"|see|confirm|verify|ensure)"
+    r"|may(?! \d)|can|will|must|if|whether|unless|until(?! \d)|once|probably|likely|perhaps|maybe|presumably|expect\w*"
+    r"|hope\w*|assum\w+|believe|think|guess\w*|suspect|estimat\w+|un(?:verified|checked|tested|confirmed|founded)"
+    r"|retract\w*|withdraw|recommend\w*|suggest\w*|consider|e\.g|for example|such as|says?|said|claim(?:s|ed)?"
+    r"|mentioned|according to|goal|aim\w*|wants?|needs? to|(?:to|and) (?:make|get|see|confirm|verify|ensure)"
     r"|make sure|from memory)\b|n[’']t\b|[’'](?:ll|d)\b"
 )
 SUPPOSING = re.compile(
@@ -52,10 +49,9 @@ IMAGINES = re.compile(
 NEW_THOUGHT = re.compile(r"(?i);|\bbut\b")
 KNOWLEDGE = re.compile(
     r"(?i)\b(?:defaults?|typical\w*|usual\w*|general\w*|common\w*|standard|convention\w*|normally|often|always"
-    r"|introduced|(?<=\d )(?:added|removed|deprecated|dropped|requires|needs)|(?:added|removed|deprecated|released"
-    r"|available) (?:in|since)|since (?:version|[A-Z]\w+ \d)|means|stands for|defined as|equals|at most|at least|up to"
-    r"|maximum|per (?:the )?spec\w*|(?:or|and) (?:later|newer)|allows|limits|permits|supports|accepts|caps|reserves"
-    r"|requires|specifies|mandates)\b|\d\+|\d-bit| = "
+    r"|introduced|(?<=\d )(?:added|removed|deprecated|dropped)|(?:added|removed|deprecated|released|available) (?:in"
+    r"|since)|support(?:ed)?|since (?:version|[A-Z]\w+ \d)|means|defined as|at most|at least|up to|maximum"
+    r"|(?:or|and) (?:later|newer|older|earlier))\b|\d\+|\d-bit| = "
 )
 HERE_AND_NOW = re.compile(
     r"(?i)\b(?:now|current\w*|latest|today|installed|running|your|our|here|this (?:repo\w*|project|machine|server"
@@ -63,12 +59,17 @@ HERE_AND_NOW = re.compile(
     r"|service|app)|coverage|revenue|price|uptime|latency)\b"
 )
 REPORTS = re.compile(r"\b(?:I|[Ww]e|[Tt]here|was|were|had|took|ran|found|went|grew|fell|\w{2,}[^e\W]ed)\b|[|`]")
-INFERS = re.compile(r"(?i)\b(?:so|which|therefore|leav(?:es|ing)|that(?: is|[’']s| makes| comes| works out))\b|[=→×]")
+DESCRIBES = re.compile(
+    r"(?i)^\W*(?:the|it|this)\b|\b(?:is|are|has|have|(?:take|use|hold|run|contain|show|find|make)s?)\b|[’']s\b"
+)
+DOES = re.compile(r"\w\W? +[a-z]+[^s\W]s\b")
+"""Perhaps a subject and a verb in the present tense."""
+INFERS = re.compile(r"(?i)\b(?:so|which|therefore|leav(?:es|ing)|that(?: is|[’']s| makes| comes| works out))\b|[=×]")
 RELATES = re.compile(
     r"(?i)\b(?:totals?|totall?ing|sum|in all|altogether|together|combined|overall|average\w*|avg|mean|each|per|net"
     r"|an? (?:second|minute|hour|day|week|month|year)|shares?|accounts? for|makes? up|out of|other|rest|remain\w*|left"
     r"|more|less|fewer|extra|\w+er than|faster|slower|smaller|larger|speed-?up|sav(?:es?|ed|ings?)|gain\w*|cuts?"
-    r"|reduc\w+|increase\w*|improve\w*|change|delta|difference|between|by|about|roughly)\b|[\d%] of\b|/s\b|[Δ+−]"
+    r"|reduc\w+|increase\w*|improve\w*|change|delta|difference|between|by|about|roughly)\b|[\d%] of\b|/s\b|[Δ+−→]"
 )
 
 
@@ -91,11 +92,17 @@ class Sentence:
         lead = NEW_THOUGHT.split(self.text[:start])[-1]
         return not HEDGE.search(self.clause(start, end)) and not IMAGINES.search(lead)
 
+    def explains(self, start: int, end: int) -> bool:
+        """Whether the value here belongs to a conclusion, or to how something works: "bcrypt reads 72 bytes"."""
+        lead, clause = NEW_THOUGHT.split(self.text[:start])[-1], self.clause(start, end)
+        is_general = not (REPORTS.search(clause) or DESCRIBES.search(clause) or HERE_AND_NOW.search(self.text))
+        does = DOES.search(CLAUSE_BREAK.split(lead)[-1])
+        return bool(KNOWLEDGE.search(self.text) or INFERS.search(lead) or (is_general and does))
+
     def works_out(self, start: int, end: int) -> bool:
-        """Whether the figure here is worded as a total, share, rate, change or conclusion, and not as a reading."""
-        lead = NEW_THOUGHT.split(self.text[:start])[-1]
-        is_aside = lead.endswith(("(", "or ")) and self.text[end - 1] in "%x×"
-        return bool(is_aside or INFERS.search(lead) or RELATES.search(f"{self.heading} {self.clause(start, end)}"))
+        """Whether the figure here is worded as a total, share, rate or change, and not as a reading."""
+        is_aside = self.text.endswith(("(", "or "), 0, start) and self.text[end - 1] in "%x×"
+        return is_aside or bool(RELATES.search(f"{self.heading} {self.clause(start, end)}"))
 
     def clause(self, start: int, end: int) -> str:
         return CLAUSE_BREAK.split(self.text[:start])[-1] + self.text[start:end] + CLAUSE_BREAK.split(self.text[end:])[0]
