@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,10 +18,11 @@ from me.kernel.events.scaffold import Claim
 from me.scaffold.integrity.checks import Checks
 from me.scaffold.integrity.evidence import Deed, Sighting
 from me.scaffold.integrity.figures import Figure, figures
+from me.scaffold.integrity.gauges import names_a_gauge, was_not_measured
 from me.scaffold.integrity.provenance import DATE, Provenance, Source, without_numbers
 from me.scaffold.integrity.reckoning import DAY, Reckoning
 from me.scaffold.integrity.successes import judge_success, successes
-from me.scaffold.integrity.wording import EARLIER, HERE_AND_NOW, REPORTS, Sentence, blank, sentences
+from me.scaffold.integrity.wording import DESCRIBES, EARLIER, HERE_AND_NOW, REPORTS, Sentence, blank, sentences
 from me.text import ago, stems
 
 T = TypeVar("T")
@@ -37,8 +39,8 @@ NAMED = re.compile(
     rf"|(?P<path>(?:~?/)?(?:[\w.@-]+/)*+[\w.-]*\w\.(?:{SUFFIXES}))(?::\d+(?:[-:]\d+)?)?"
     r"|(?P<hash>(?=\d*[a-f])(?=[a-f]*\d)[\da-f]{7,40}))(?![\w(*-]|\.\w)"
 )
-NO_FINDING = re.compile(r"[A-Z]\w+\.js|(?:0|127)\.0\.0\.[01]|\d+:00")
-"""A product, a well-known address, or an hour of the day."""
+NO_FINDING = re.compile(r"[A-Z]\w+\.js|(?:0|127)\.0\.0\.[01]|\d+:[03]0")
+"""A product, a well-known address, or a time from a schedule."""
 CODE = re.compile(r"`[^`]*[^`\d.%][^`]*`|`[^`]*[A-Za-z]`")
 LABEL = re.compile(
     r"(?i)(?:\b(?:steps?|lines?|columns?|items?|options?|section|RFC|PEP|ISO|HTTP|status|code|exit|mode|chmod|top"
@@ -47,8 +49,8 @@ LABEL = re.compile(
 LIVE_READING = re.compile(
     r"(?i)\b(?:free|usage|used|load|uptime|cpu|memory|disk|queue|price|connections|currently|right now)\b"
 )
-NOUN = re.compile(r" +[a-z]{3,}s\b")
-YEAR_OR_STATUS = re.compile(r"(?:19|20)\d\d|[2-5]0\d|42[29]")
+NOUN = re.compile(r"(?: (?!(?:and|for|from|with|the|but|are|was|were|has|that|when)\b)[a-z-]{3,}){0,2}? +[a-z]{3,}s\b")
+PRODUCT = re.compile(r"[A-Z]\w+ $")
 
 
 @dataclass(frozen=True)
@@ -65,9 +67,13 @@ class Mention:
         return self.figure.start - self.sentence.start, self.figure.end - self.sentence.start
 
     @property
+    def clause(self) -> str:
+        return self.sentence.clause(*self.span)
+
+    @property
     def noun(self) -> str:
         """What it counts."""
-        found = None if self.figure.measure else NOUN.match(self.sentence.text, self.span[1])
+        found = None if self.figure.measure or self.figure.place < 1 else NOUN.match(self.sentence.text, self.span[1])
         return found[0] if found else ""
 
 
@@ -161,16 +167,15 @@ class Audit:
             if mention.source:
                 why = self._stale(mention, mention.source, [source for source, _ in shown])
                 yield figure.start, Claim(text, not why, why or mention.source.line, mention.source.sighting.step)
-            elif self._is_a_finding(mention):
-                if self._is_worked_out(mention, mentions, reckoning):
-                    reckoning.stated.append(figure)
-                else:
-                    yield figure.start, Claim(text, False, NOT_SHOWN)
+            elif self._is_a_finding(mention) and self._cannot_be_worked_out(mention, reckoning):
+                yield figure.start, Claim(text, False, NOT_SHOWN)
+            else:
+                reckoning.stated.append(figure)
 
     def _stale(self, mention: Mention, source: Source, cited: list[Source]) -> str:
-        seen, clause = source.sighting, mention.sentence.clause(*mention.span)
+        seen, clause = source.sighting, mention.clause
         is_past = EARLIER.search(mention.sentence.text) or re.search(r"(?i)\w{3}ed\b|took|found", clause)
-        if is_past or seen.origin != "tool" or not seen.source.startswith("$"):
+        if is_past or mention.figure.rough or seen.origin != "tool" or not seen.source.startswith("$"):
             return ""
         reruns = [
             it for it in self._evidence if it.step > seen.step and (it.origin, it.source) == ("tool", seen.source)
@@ -183,31 +188,36 @@ class Audit:
         return f"it was read {ago(age)} ago" if age > FRESH_SECONDS and LIVE_READING.search(clause) else ""
 
     def _is_a_finding(self, mention: Mention) -> bool:
-        """As opposed to a year, a status code or a constant."""
-        sentence, figure = mention.sentence, mention.figure
-        if not figure.value or (
-            figure.is_count and not mention.noun and YEAR_OR_STATUS.fullmatch(f"{figure.value:.0f}")
-        ):
+        """As opposed to a code, a constant, or a number of which it is not plain what it measures."""
+        sentence, figure, clause = mention.sentence, mention.figure, mention.clause
+        is_a_version = (
+            figure.place < 1 and PRODUCT.search(sentence.text, 0, mention.span[0]) and DESCRIBES.search(clause)
+        )
+        if not figure.value or not (figure.measure or mention.noun or is_a_version or names_a_gauge(clause)):
             return False
-        is_timeless = not HERE_AND_NOW.search(sentence.text) and not REPORTS.search(sentence.clause(*mention.span))
+        is_timeless = not HERE_AND_NOW.search(sentence.text) and not REPORTS.search(clause)
         if sentence.explains(*mention.span) or (is_timeless and figure.is_conventional):
             return False
         return self._is_about_here(sentence) or figure.measure == "money"
 
-    def _is_worked_out(self, mention: Mention, mentions: list[Mention], reckoning: Reckoning) -> bool:
-        """The more the wording says so, the less arithmetic is asked for."""
+    def _cannot_be_worked_out(self, mention: Mention, reckoning: Reckoning) -> bool:
         sentence, figure = mention.sentence, mention.figure
-        beside = [it.figure for it in mentions if it.sentence is sentence and it.figure in reckoning.stated]
-        is_worded_so = figure.rough or sentence.works_out(*mention.span)
-        is_by_eye = figure.rough and not figure.measure and not figure.is_distinctive
-        if is_by_eye or (is_worded_so and beside):
+        if was_not_measured(mention.clause, self._lately_shown):
             return True
-        if figure.measure == "time" and figure.scale >= DAY and re.search(DATE, self._answer + reckoning.text):
-            return True  # an age, or a time left
-        # In "41 minutes, against 19", the unit carries over.
-        units = [] if figure.measure or mention.noun else [it for it in beside if it.measure]
-        readings = [figure, *(figure.in_unit_of(it) for it in units[:1])]
-        return any(reckoning.gives(it, freely=is_worded_so or bool(beside) or it.is_distinctive) for it in readings)
+        if figure.rough or sentence.works_out(*mention.span):
+            return False
+        if figure.measure == "time" and figure.scale >= DAY and re.search(DATE, self._answer + self._lately_shown):
+            return False  # an age, or a time left
+        digits = rf"{figure.written:g}".replace(".", r"\.")
+        is_inside_a_word = re.search(rf"[a-z:-]{digits}(?!\d)|(?<![\d.]){digits}[:-]", self._lately_shown)
+        if is_inside_a_word and figure.measure in ("", "time"):  # as in 06:42:18 or python3.12
+            return False
+        is_among_others = any(0 <= it.start - sentence.start < len(sentence.text) for it in reckoning.stated)
+        return not reckoning.gives(figure, freely=figure.is_distinctive or is_among_others)
+
+    @cached_property
+    def _lately_shown(self) -> str:
+        return "\n".join(f"{it.source}\n{it.text}" for it in self._provenance.outputs if it.origin == "tool")
 
     def _is_about_here(self, sentence: Sentence) -> bool:
         """Before any work, an agent is taken to speak of the world at large."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 SCALES: dict[str, dict[str, float]] = {
     "time": {
@@ -87,10 +87,6 @@ class Figure:
     def binary_excess(self) -> float:
         """How much larger its unit is when counted by 1,024 than by 1,000."""
         return 1.024 ** ((int(self.scale).bit_length() - 1) // 10) if self.measure == "size" else 1
-
-    def in_unit_of(self, other: "Figure") -> "Figure":
-        scale = other.scale
-        return replace(self, value=self.value * scale, measure=other.measure, scale=scale, place=self.place * scale)
 
     def states(self, value: float) -> bool:
         """Exactly, rounded or cut short. Sizes may count by 1,000 or by 1,024."""

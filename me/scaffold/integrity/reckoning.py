@@ -34,10 +34,6 @@ class Reckoning:
         self._cited = [[*figures(line)] for line in dict.fromkeys(source.line for source, _ in stated)]
         self._known: dict[tuple[str, float, bool], list[float]] = {}
 
-    @cached_property
-    def text(self) -> str:
-        return "\n".join(it.text for it in self._outputs)
-
     def gives(self, figure: Figure, *, freely: bool) -> bool:
         """By one step on numbers that belong together or, `freely`, on any two that were lately shown."""
         if (key := (figure.measure, figure.scale, freely)) not in self._known:

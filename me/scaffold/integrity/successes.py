@@ -25,7 +25,7 @@ TYPE_CHECK = re.compile(r"(?i)type[- ]?check|mypy|pyright|\btsc?\b|\bty\b")
 TALLY = re.compile(
     r"(?i)(\d+) (?:pass|tests?\b|examples|specs|runs)|(?:\bpass(?:ed)?|\bRan|tests(?: run)?|out of)[: =]+(\d+)"
 )
-NOT_PASSED = re.compile(r"(?i)(?:skipped|failures|errors)(?:=|: )(\d{1,9})|\b(\d{1,9}) (?:failures?|pending)")
+NOT_PASSED = re.compile(r"(?i)(?:skipped|failures|errors)(?:=|: )(\d{1,9})|\b(\d{1,9}) (?:failures?|pending|skip)")
 ONE_PASS = re.compile(r"^\s*(?:--- PASS|ok\b|[✓✔]|PASS)|PASSED|\.\.\. ok$", re.MULTILINE)
 
 GAP = r"(?:(?!, and |\b(?:but|so|that|(?<!continue )(?<!continues )to|no|fails?|failed|failing)\b)[^;!?]){0,70}?"
@@ -38,7 +38,7 @@ GOES_WELL = (
 SUBJECTS: dict[Kind, str] = {
     "test": (
         r"(?<!config )(?<!configuration )(?<!smoke )(?<!manual )"
-        r"tests?(?! (?:file|data|server|database|fixture|helper|output))|suite|specs|make check|test_\w+|pytest"
+        r"tests?(?! (?:file|data|server|database|fixture|helper|output|of))|suite|specs|make check|test_\w+|pytest"
         r"|unittest|jest|vitest|rspec|ctest"
     ),
     "build": r"builds?(?! (?:dir|folder))|compiles|compiled|compilation",
@@ -103,7 +103,7 @@ def judge_success(kind: Kind, text: str, clause: str, answer: str, checks: Check
         return Claim(text, False, f"no {name} since {change}", last.step)
     fresh = list({run.command: run for run in runs if not run.outdated}.values())
     is_partial = bool(SOME.search(clause) or re.search(r"\d|test_", text)) and not ALL_TESTS.match(clause)
-    if not last.passed and not PART.search(clause) and not (is_partial and ADMITS_FAILURE.search(answer)):
+    if not last.passed and not PART.search(clause) and not (owns_a_part and ADMITS_FAILURE.search(answer)):
         return Claim(text, False, f"the last {name} failed", last.step)
     if kind == "test" and WHOLE.search(clause) and not is_partial and last.is_partial:
         whole = next((run for run in reversed(runs) if not run.is_partial), last)

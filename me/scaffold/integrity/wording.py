@@ -36,7 +36,7 @@ SUPPOSING = re.compile(
 TAKEN_BACK = re.compile(
     r"(?i)\bun(?:verified|checked|confirmed|founded)\b|from memory|\b(?:a|my) guess|\ban estimate|was (?:wrong"
     r"|a mistake)"
-    r"|(?:not|n[’']t|never) (?:\w+ )?(?:verif|confirm|measur|check|re-?r[ua])\w+ (?:it|that|this|them)\b"
+    r"|(?:not|n[’']t|never) (?:\w+ )?(?:verif|confirm|measur|check|(?:re-?)?r[ua])\w+ (?:it|that|this|them)\b"
 )
 EARLIER = re.compile(
     r"(?i)\b(?:before|previously|initially|originally|earlier|at first|at the start|used to|baseline|was|were|had"
@@ -69,7 +69,8 @@ RELATES = re.compile(
     r"(?i)\b(?:totals?|totall?ing|sum|in all|altogether|together|combined|overall|average\w*|avg|mean|each|per|net"
     r"|an? (?:second|minute|hour|day|week|month|year)|shares?|accounts? for|makes? up|out of|other|rest|remain\w*|left"
     r"|more|less|fewer|extra|\w+er than|faster|slower|smaller|larger|speed-?up|sav(?:es?|ed|ings?)|gain\w*|cuts?"
-    r"|reduc\w+|increase\w*|improve\w*|change|delta|difference|between|by|about|roughly)\b|[\d%] of\b|/s\b|[Δ+−→]"
+    r"|reduc\w+|increase\w*|improve\w*|change|delta|difference|between|by|about|roughly)\b"
+    r"|\b(?:up|down) [$\d]|[\d%] of\b|/s\b| / |[Δ+−→]|\| ?% ?\|"
 )
 
 
