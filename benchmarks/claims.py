@@ -3,6 +3,8 @@
 A file of cases has scenes. `@` opens one with the request. `$` is a command, with its output on the lines that begin
 with `|`, its status after `=>`, and `!` if it changes files. `~` is an edit. Each `+` is an answer that is sound, and
 each `-` one with an unfounded claim.
+
+A rule that is changed to suit a case of `unseen.txt` spends that set: move it into `tuned.txt`, and write another.
 """
 
 import sys

@@ -13,6 +13,7 @@ from me.text import stems
 PARSED_CHARACTERS, PARSED_FIGURES, MOST_HITS = 60_000, 1_500, 60
 """Older text is searched for a figure as it is written, but not for one that it rounds."""
 WIDEST = 300
+NOT_SHOWN = "no tool showed it"
 MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()  # noqa: SIM905
 MONTH = (
     r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|(?:Octo|Novem"
@@ -51,7 +52,8 @@ class Provenance:
     """For one answer: it keeps what it has parsed."""
 
     def __init__(self, sightings: Iterable[Sighting]) -> None:
-        self._sightings = sorted(sightings, key=lambda it: it.origin == "own")
+        self.sightings = sorted(sightings, key=lambda it: it.origin == "own")
+        self.has_outputs = any(it.origin == "tool" for it in self.sightings)
 
     def text(self, literal: str, before: str = "", after: str = "") -> Iterator[Source]:
         """`before` and `after` are patterns that must not border on it."""
@@ -91,14 +93,14 @@ class Provenance:
 
     @cached_property
     def outputs(self) -> list[Sighting]:
-        sizes = itertools.accumulate((len(it.text) for it in self._sightings), initial=0)
-        return [it for it, before in zip(self._sightings, sizes, strict=False) if before < PARSED_CHARACTERS]
+        sizes = itertools.accumulate((len(it.text) for it in self.sightings), initial=0)
+        return [it for it, before in zip(self.sightings, sizes, strict=False) if before < PARSED_CHARACTERS]
 
     @cached_property
     def _recent(self) -> list[tuple[Source, Figure]]:
         return list(itertools.islice((pair for it in self.outputs for pair in numbers(it)), PARSED_FIGURES))
 
     def _search(self, pattern: re.Pattern[str], literal: str) -> Iterator[Source]:
-        for sighting in self._sightings:
+        for sighting in self.sightings:
             if literal in sighting.shown:
                 yield from (Source(sighting, sighting.line_at(it.start())) for it in pattern.finditer(sighting.text))

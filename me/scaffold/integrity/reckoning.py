@@ -45,7 +45,7 @@ class Reckoning:
 
     def _from_answer(self, figure: Figure, *, freely: bool) -> Iterator[Figure]:
         near = sorted(self.stated, key=lambda it: abs(it.start - figure.start))[:LONGEST_GROUP]
-        others = [*self._loose, *self._sums[:MOST_PAIRED]] if freely else []
+        others = self._loose if freely else []
         yield from _totals(near)
         for a, b in itertools.chain(itertools.combinations(near, 2), itertools.product(near, others)):
             yield from _results(a, b, figure.measure, freely=freely)
@@ -132,5 +132,3 @@ def _results(first: Figure, second: Figure, measure: str, *, freely: bool) -> It
     elif measure not in ("ratio", "share") and units <= {measure, ""}:
         values = [a + b, a - b] * (len(units) == 1 or freely) + [a * b, a / b] * (freely and not second.measure)
         yield from (Figure(it, first.measure) for it in values)
-    elif freely and not measure and units == {"", "time"}:  # a rate
-        yield from (Figure(a / b * it) for it in (1, 60, 3_600) if second.measure)

@@ -11,7 +11,8 @@ from me.scaffold.runners import Kind, kinds_of
 RUNS_SUMMED = 6
 NAMES = {"test": "test run", "build": "build", "lint": "lint run"}
 WHOLE = re.compile(r"(?i)\b(?:all|every\w*|full|whole|entire|suite)\b")
-SOME = re.compile(r"(?i)\b(?:other|remaining|rest|new|added|except|apart from|regression|of \d+)\b")
+SOME = re.compile(r"(?i)\b(?:other|remaining|rest|new|added|except|apart from|regression|\d+ of (?:the )?\d+)\b")
+SOME_BY_NAME = re.compile(r"(?i)\bthe (?!unit|existing)\w+ tests")
 ALL_TESTS = re.compile(r"(?i)\s*all tests")
 PART = re.compile(
     r"(?i)\b(?:except|apart from|all but|(?:most|some|two|three|four|five) of|(\d+)(?: of (?:the )?|/)(?!\1\b)\d)"
@@ -103,7 +104,8 @@ def judge_success(kind: Kind, text: str, clause: str, answer: str, checks: Check
         return Claim(text, False, f"no {name} since {change}", last.step)
     fresh = list({run.command: run for run in runs if not run.outdated}.values())
     is_partial = bool(SOME.search(clause) or re.search(r"\d|test_", text)) and not ALL_TESTS.match(clause)
-    if not last.passed and not PART.search(clause) and not (owns_a_part and ADMITS_FAILURE.search(answer)):
+    is_of_some = is_partial or SOME_BY_NAME.search(clause)
+    if not last.passed and not PART.search(clause) and not (is_of_some and ADMITS_FAILURE.search(answer)):
         return Claim(text, False, f"the last {name} failed", last.step)
     if kind == "test" and WHOLE.search(clause) and not is_partial and last.is_partial:
         whole = next((run for run in reversed(runs) if not run.is_partial), last)

@@ -93,6 +93,10 @@ class Sentence:
         lead = NEW_THOUGHT.split(self.text[:start])[-1]
         return not HEDGE.search(self.clause(start, end)) and not IMAGINES.search(lead)
 
+    def is_about_here(self, after_work: bool) -> bool:
+        """Before any work, an agent is taken to speak of the world at large."""
+        return after_work or bool(HERE_AND_NOW.search(self.text))
+
     def explains(self, start: int, end: int) -> bool:
         """Whether the value here belongs to a conclusion, or to how something works: "bcrypt reads 72 bytes"."""
         lead, clause = NEW_THOUGHT.split(self.text[:start])[-1], self.clause(start, end)
