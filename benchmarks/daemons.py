@@ -15,7 +15,8 @@ from benchmarks.figures import Figure, median_of
 from benchmarks.local import DUTIES, MOST_TOKENS
 from benchmarks.panes import echo_figure
 from benchmarks.rig import Rig, Setup, cpu_seconds, fresh_rig
-from me.cortex.local.client import FOLDER, runtime_installed
+from me.cortex.local.checks import runtime_installed
+from me.cortex.local.client import FOLDER
 from me.store.home import Home
 from me.unconscious.folder import Folder
 from tests.support.gguf_model import smollm

@@ -59,6 +59,7 @@ def announce(path: Path) -> None:
 def setup(context: click.Context, yes: bool, rebuild: bool) -> None:
     """Install llama.cpp, for the GPU if its toolchain is there, and fetch the default model if you have none."""
     from me.cortex.local import setup as local
+    from me.cortex.local.checks import check_gguf
     from me.cortex.local.install import build_target
     from me.store.home import Home
 
@@ -79,8 +80,10 @@ def setup(context: click.Context, yes: bool, rebuild: bool) -> None:
     if fetches:
         context.invoke(pull)
     else:
-        announce(Path(chosen or ""))
-    click.echo(visible(f"Device: {local.describe_device()}."))
+        check_gguf(path := Path(chosen or "").expanduser())
+        announce(path)
+    click.echo(visible(f"Device: {(device := local.describe_device())}."))
+    sys.exit(device.startswith("none"))
 
 
 @model.command()

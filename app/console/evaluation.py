@@ -15,7 +15,8 @@ from me.app.flags import aside
 from me.assembly import Agent
 from me.cortex.endpoint import choose_endpoint
 from me.cortex.link import Link
-from me.cortex.local.client import CONTEXT, LocalModel, check_gguf
+from me.cortex.local.checks import check_gguf
+from me.cortex.local.client import CONTEXT, LocalModel
 from me.cortex.model import Model
 from me.errors import Problem
 from me.kernel.events import Event, Notice

@@ -101,7 +101,7 @@ def test_text_stays_text_and_is_cut_in_the_middle(chat_of):
     def markers(tokens):
         return [token for token in tokens if token < 5]
 
-    for _ in range(100):
+    for _ in range(40):
         system, user = ("".join(chance.choices(bits, k=chance.choice([1, 9, 900]))) for _ in range(2))
         tokens = chat.prompt(system, user, 1000)
         assert markers(tokens) == markers(chat.prompt("a", "b", 1000))

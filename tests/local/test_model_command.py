@@ -108,6 +108,8 @@ def test_a_broken_download_resumes_and_becomes_the_local_model(ranges, hub, me, 
     assert path.read_bytes() == BIG
     assert in_use(me) == [str(path)]
     assert json.loads((home / ".me/settings.json").read_text())["model"] == "kept"
+    path.write_bytes(BIG.swapcase())
+    assert me("model", "pull", "maker/m:m-Q4_K_M.gguf").exit_code == 0 and path.read_bytes() == BIG
 
 
 def test_choosing_among_files_and_among_models(hub, me, home, workspace):
@@ -135,13 +137,15 @@ def test_what_goes_wrong_is_named(hub, me, home, monkeypatch):
         "maker/m:out.gguf": "has no out.gguf",
     }.items():
         assert cause in refusal(me, "pull", spec)
+    me("model", "pull", "maker/m:F16")
+    me("model", "use", "off")
     hub.mangle = bytes.swapcase
     assert "arrived damaged" in refusal(me, "pull", "maker/m")
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1e6))
     assert "needs 3 MB" in refusal(me, "pull", "maker/m")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     assert "HF_HUB_OFFLINE" in refusal(me, "pull")
-    assert in_use(me) == []
+    assert in_use(me) == [] and me("model", "pull", "maker/m:m-F16.gguf").exit_code == 0
 
 
 @pytest.fixture
@@ -161,7 +165,7 @@ def programs(tmp_path, monkeypatch):
     return write
 
 
-def test_setup_asks_builds_for_the_gpu_and_pulls_the_default(hub, me, home, programs):
+def test_setup_asks_builds_for_the_gpu_and_pulls_the_default(hub, me, home, programs, monkeypatch):
     pytest.importorskip("llama_cpp", reason="needs the extra `local`")
     assert "--yes" in refusal(me, "setup", "--rebuild")
     assert "C++ compiler" in refusal(me, "setup", "--rebuild", "--yes")
@@ -176,6 +180,9 @@ def test_setup_asks_builds_for_the_gpu_and_pulls_the_default(hub, me, home, prog
     asked = (home / "asked").read_text()
     assert all(it in asked for it in (f"--python {sys.executable}", "llama-cpp-python", "-DGGML_CUDA=on"))
     assert in_use(me)[0].endswith(DEFAULT_FILE)
+    monkeypatch.setenv("LLAMA_CPP_LIB_PATH", str(home))
+    broken = me("model", "setup")
+    assert broken.exit_code == 1 and "does not load" in broken.stdout
 
 
 def test_an_interrupted_build_is_ended(home, programs):

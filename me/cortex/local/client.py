@@ -1,13 +1,13 @@
 """Text from a GGUF model, by way of the helper process that a home's agents share."""
 
 import base64
-import importlib.util
 import secrets
 import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from me.cortex.local.checks import ANOTHER_MODEL, runtime_installed
 from me.errors import Problem
 from me.store.helper_client import Helper, HelperDown
 from me.text import clip
@@ -19,7 +19,6 @@ MOST_CHARACTERS = 100_000
 """Far more than the context holds, so cutting here only saves work."""
 CONTEXT = 4096
 """The most tokens of one request, its answer included."""
-ANOTHER_MODEL = "`me model pull` fetches a model that works, and `me model use PATH` picks one of yours."
 
 
 @dataclass(frozen=True)
@@ -42,21 +41,6 @@ class Generated:
     device: str
     tokens_a_second: float
     """What the whole batch has lately written, over the time that it was busy."""
-
-
-def runtime_installed() -> bool:
-    return importlib.util.find_spec("llama_cpp") is not None
-
-
-def check_gguf(path: Path) -> None:
-    try:
-        if not path.is_file():
-            raise Problem(f"The local model {path} is not a file. {ANOTHER_MODEL}")
-        with path.open("rb") as file:
-            if file.read(4) != b"GGUF":
-                raise Problem(f"{path} is not a GGUF model. {ANOTHER_MODEL}")
-    except OSError as error:
-        raise Problem(f"The local model {path} cannot be read: {error.strerror}. {ANOTHER_MODEL}") from None
 
 
 class LocalModel:

@@ -29,13 +29,17 @@ def fetch(models: Path, spec: str, report: Callable[[str], None]) -> Path:
         raise Problem(f"{spec!r} names no model. Write OWNER/REPO, OWNER/REPO:Q4_K_M or OWNER/REPO:FILE.gguf.")
     repository, choice = named["repository"], named["choice"] or ""
     folder = models / repository
-    if is_model(choice) and not PART.search(choice) and (folder / choice).is_file():
-        return folder / choice
+    try:
+        with explained(repository):
+            listed = list(HfApi().list_repo_tree(repository, recursive=True))
+    except Problem:
+        if is_model(choice) and not PART.search(choice) and (folder / choice).is_file():
+            return folder / choice
+        raise
     with explained(repository):
-        listed = HfApi().list_repo_tree(repository, recursive=True)
         parts = choose([it for it in listed if isinstance(it, RepoFile) and is_model(it.path)], repository, choice)
         for part in parts:
-            if not (folder / part.path).is_file():
+            if not is_whole(folder / part.path, part, report):
                 download(repository, part, folder / part.path, report)
     return folder / parts[0].path
 
@@ -60,6 +64,14 @@ def choose(files: list[RepoFile], repository: str, choice: str) -> list[RepoFile
             return models[min(found, key=len)]
     lack = f"has no {choice}" if choice else "has no usual quantisation"
     raise Problem(f"{repository} {lack}. Write {repository}:FILE with one of: {', '.join(models)}.")
+
+
+def is_whole(path: Path, file: RepoFile, report: Callable[[str], None]) -> bool:
+    if not path.is_file() or path.stat().st_size != file.size:
+        return False
+    report(f"{Path(file.path).name}: checking")
+    with path.open("rb") as saved:
+        return not file.lfs or hashlib.file_digest(saved, "sha256").hexdigest() == file.lfs.sha256
 
 
 def download(repository: str, file: RepoFile, target: Path, report: Callable[[str], None]) -> None:
@@ -87,10 +99,8 @@ def download(repository: str, file: RepoFile, target: Path, report: Callable[[st
                 for chunk in response.iter_bytes(1 << 20):
                     saved.write(chunk)
                     report(f"{target.name}: {saved.tell() / 1e6:,.0f} of {file.size / 1e6:,.0f} MB")
-        report(f"{target.name}: checking")
-        size = saved.tell()
-        saved.seek(0)
-        if size != file.size or (file.lfs and hashlib.file_digest(saved, "sha256").hexdigest() != file.lfs.sha256):
+        saved.flush()
+        if not is_whole(draft, file, report):
             draft.unlink()
             raise Problem(f"{target.name} arrived damaged, and was thrown away. Fetch it again.")
         draft.replace(target)

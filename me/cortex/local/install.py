@@ -14,12 +14,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from me.cortex.local.client import runtime_installed
+from me.cortex.local.checks import runtime_installed
 from me.errors import Problem
 from me.store.spawning import python
 
 PACKAGE = "llama-cpp-python"
 LINES_SHOWN = 15
+BYTES_A_COMPILER = 1 << 30
 
 
 def build_target() -> tuple[str, str]:
@@ -52,6 +53,13 @@ def install_command() -> list[str]:
     return [*pip, "install", "--no-input", "--no-cache-dir", *again, *extra]
 
 
+def _compilers() -> int:
+    """As many as there are cores, unless memory would run out."""
+    import psutil
+
+    return max(1, min(os.cpu_count() or 1, psutil.virtual_memory().available // BYTES_A_COMPILER))
+
+
 def install_runtime(report: Callable[[str], None]) -> None:
     """Blocks for minutes, reporting each second. An exception from `report` ends the build."""
     if not any(map(shutil.which, (os.environ.get("CXX") or "c++", "g++", "clang++"))):
@@ -59,7 +67,7 @@ def install_runtime(report: Callable[[str], None]) -> None:
             "Building llama.cpp needs a C++ compiler. Install build-essential, gcc-c++ or Xcode's command line tools."
         )
     target, flags = build_target()
-    environment = {"CMAKE_BUILD_PARALLEL_LEVEL": str(os.cpu_count() or 1), **os.environ}
+    environment = {"CMAKE_BUILD_PARALLEL_LEVEL": str(_compilers()), **os.environ}
     environment["CMAKE_ARGS"] = f"-DLLAVA_BUILD=OFF {flags}".strip()
     # In a folder of its own, since uv would take its index from the project that you are in.
     with tempfile.TemporaryDirectory() as folder, (log := Path(folder, "log")).open("wb") as output:

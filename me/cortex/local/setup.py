@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from me.cortex.local.client import check_gguf, runtime_installed
+from me.cortex.local.checks import check_gguf, runtime_installed
 from me.cortex.local.install import install_runtime
 from me.store.home import Home
 from me.store.spawning import plain_environment, python

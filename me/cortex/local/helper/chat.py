@@ -5,7 +5,7 @@ from typing import Any
 
 from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 
-from me.cortex.local.client import ANOTHER_MODEL
+from me.cortex.local.checks import ANOTHER_MODEL
 from me.cortex.local.helper.vocabulary import Vocabulary
 from me.errors import Problem
 from me.text import clip

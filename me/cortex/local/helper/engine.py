@@ -12,7 +12,8 @@ import llama_cpp as llama
 import numpy as np
 from numpy.typing import NDArray
 
-from me.cortex.local.client import ANOTHER_MODEL, CONTEXT
+from me.cortex.local.checks import ANOTHER_MODEL
+from me.cortex.local.client import CONTEXT
 from me.cortex.local.helper import device
 from me.cortex.local.helper.vocabulary import Vocabulary
 from me.errors import Problem

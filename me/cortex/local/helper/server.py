@@ -8,7 +8,8 @@ from concurrent import futures
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from me.cortex.local.client import Request, check_gguf
+from me.cortex.local.checks import check_gguf
+from me.cortex.local.client import Request
 from me.cortex.local.helper.job import Job, Probe
 from me.errors import Problem
 from me.store.helper_server import HelperServer

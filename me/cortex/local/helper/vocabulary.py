@@ -5,7 +5,7 @@ import re
 
 import llama_cpp as llama
 
-from me.cortex.local.client import ANOTHER_MODEL
+from me.cortex.local.checks import ANOTHER_MODEL
 from me.errors import Problem
 
 
