@@ -102,10 +102,9 @@ def search(query: tuple[str, ...], collection: str, limit: int, as_json: bool, a
 def list_(as_json: bool, agent: str | None) -> None:
     """List the books."""
     from me.memory.layout import Layout
-    from me.memory.library.books import spell
 
     found = Layout(agent_folder(agent)).catalogue.checked().books
-    text = "\n".join(map(spell, found)) or "The library is empty. `me library add FOLDER` fills it."
+    text = "\n".join(map(str, found)) or "The library is empty. `me library add FOLDER` fills it."
     click.echo(json.dumps([book.model_dump() for book in found]) if as_json else visible(text))
 
 

@@ -53,8 +53,6 @@ def add(
     It runs as you, outside the sandbox. In any value, ${NAME} is your variable when the server starts, and
     ${WORKSPACE} is the agent's workspace.
     """
-    import asyncio
-
     from me.app.console.extension_access import open_servers
     from me.society.mcp.registry import Entry, Spec
 
@@ -78,21 +76,17 @@ def add(
     entry = Entry(name, spec, "user", workspace())
     entry.check()
 
-    async def register() -> None:
-        servers = await open_servers(None)
-        known = servers.registries.entries().get(name)
-        if known and known.source == "user" and known.id != entry.id:
-            raise Problem(f"You have another server named {name}. `me mcp remove {name}` makes way for this one.")
-        servers.registries.add(entry)
-        await servers.reconcile()
-        click.echo(f"Added {name}.")
-        await _check(servers, [name])
-        if (offers := servers.usable[name].offers) is not None:
-            click.echo(f"It has {counted(len(offers), 'tool')}.")
-        if problem := servers.usable[name].problem:
-            click.echo(visible(f"{problem}\n`me mcp list --check` tries it again."), err=True)
-
-    asyncio.run(register())
+    servers = open_servers(None)
+    known = servers.registries.entries().get(name)
+    if known and known.source == "user" and known.id != entry.id:
+        raise Problem(f"You have another server named {name}. `me mcp remove {name}` makes way for this one.")
+    servers.registries.add(entry)
+    click.echo(f"Added {name}.")
+    _start_once(servers, name)
+    if (offers := servers.usable[name].offers) is not None:
+        click.echo(f"It has {counted(len(offers), 'tool')}.")
+    if problem := servers.usable[name].problem:
+        click.echo(visible(f"{problem}\n`me mcp list --check` tries it again."), err=True)
 
 
 @mcp.command("list")
@@ -104,16 +98,13 @@ def add(
 @reports_problems
 def list_(check: bool, as_json: bool, agent: str | None) -> None:
     """List your servers, the agent's and those of the project's .mcp.json."""
-    import asyncio
+    from me.app.console.extension_access import known_servers, open_servers
 
-    from me.app.console.extension_access import open_servers
-
-    async def look() -> "Servers":
-        servers = await open_servers(agent)
-        await _check(servers, list(servers.usable) if check else [])
-        return servers
-
-    rows = asyncio.run(look()).rows()
+    if check:
+        _start_once(servers := open_servers(agent))
+        rows = servers.rows()
+    else:
+        rows = [row for row, _ in known_servers(agent)]
     if rows or as_json:
         counts = [{**row, "tools": "?" if row["tools"] is None else len(row["tools"])} for row in rows]
         print_rows(rows if as_json else counts, ("name", "source", "state", "tools", "target"), as_json=as_json)
@@ -130,16 +121,14 @@ def list_(check: bool, as_json: bool, agent: str | None) -> None:
 @reports_problems
 def remove(name: str, agent: str | None) -> None:
     """Remove a server of yours or the agent's. A running agent stops it at its next step."""
-    import asyncio
+    from me.app.console.extension_access import open_registries
 
-    from me.app.console.extension_access import open_servers
-
-    servers = asyncio.run(open_servers(agent))
-    if (entry := servers.entry(name)).source == "workspace":
+    registries = open_registries(agent)
+    if (entry := registries.named(name)).source == "workspace":
         raise Problem(
             f"{name} is the project's. Take it out of .mcp.json, or withdraw its approval in `me permissions`."
         )
-    servers.registries.remove(entry)
+    registries.remove(entry)
     click.echo(visible(f"Removed {name}."))
 
 
@@ -150,12 +139,10 @@ def remove(name: str, agent: str | None) -> None:
 @reports_problems
 def approve(name: str, yes: bool, agent: str | None) -> None:
     """Let a server of the project's or the agent's start in this workspace, for as long as its command is the same."""
-    import asyncio
-
     from me.app.console.extension_access import open_servers
 
-    servers = asyncio.run(open_servers(agent))
-    if not servers.approved(entry := servers.entry(name)):
+    servers = open_servers(agent)
+    if not servers.approved(entry := servers.registries.named(name)):
         start = servers.start_effect(entry)
         click.echo(visible(f"{start.reason}\n{servers.launcher.masker.mask(start.content)}"))
         if yes or click.confirm(start.question, abort=True):
@@ -163,13 +150,18 @@ def approve(name: str, yes: bool, agent: str | None) -> None:
     click.echo(visible(f"{name} is approved."))
 
 
-async def _check(servers: "Servers", names: list[str]) -> None:
+def _start_once(servers: "Servers", only: str = "") -> None:
     import asyncio
 
-    try:
-        await asyncio.gather(*(servers.usable[name].connected() for name in names), return_exceptions=True)
-    finally:
-        await servers.close()
+    async def start() -> None:
+        await servers.reconcile()
+        starts = [server.connected() for name, server in servers.usable.items() if only in ("", name)]
+        try:
+            await asyncio.gather(*starts, return_exceptions=True)
+        finally:
+            await servers.close()
+
+    asyncio.run(start())
 
 
 def _is_url(word: str) -> bool:

@@ -47,7 +47,7 @@ class ExtensionControls(Controls):
         servers, name = self._app.loaded_agent.faculty(Mcp).servers, None
         await servers.reconcile()
         while name := await self._app.push_screen_wait(McpView(servers, start=name)):
-            start = servers.start_effect(entry := servers.entry(name))
+            start = servers.start_effect(entry := servers.registries.named(name))
             facts = (("held", start.reason), ("rule", start.rule))
             shown = servers.launcher.masker.mask(start.content)
             answer = await self._app.ask(Asked(entry.id, start.question, APPROVALS, shown, facts=facts))

@@ -11,7 +11,8 @@ from textual.widgets.option_list import Option
 
 from me.app.screens.dialog import Dialog
 from me.errors import Problem
-from me.society.mcp.servers import Row, Servers
+from me.society.mcp.listing import Row
+from me.society.mcp.servers import Servers
 from me.text import counted, one_line, visible
 from me.themes.palette import palette
 

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from me.store.document import Schema
+from me.text import counted
 
 Category = Literal["observation", "canary", "relational", "intention"]
 
@@ -25,7 +26,7 @@ class StagedNote(Schema):
     created: str = ""
     step: int = 0
     reactivations: int = 0
-    """How often it was noted again, or given at a conversation's start."""
+    """How often it was noted again."""
     anchoring: int = 0
     """How many sleeps a relational note has lasted."""
 
@@ -66,6 +67,9 @@ class Book(Schema):
     pages: int
     unit: str = "page"
     """What the document is cited by: formats without pages have sections."""
+
+    def __str__(self) -> str:
+        return f"{self.id}  {self.collection}  {self.title} ({counted(self.pages, self.unit)})"
 
 
 class Catalogue(Schema):

@@ -139,24 +139,18 @@ class Staging(Faculty):
     def _brief(self) -> str:
         """Intentions, then the relationship, then the best observations, as far as the budget goes."""
         lines = list(filter(None, [self._layout.consolidated.value.operator]))
+        notes, left_out = self._layout.staged.checked().notes, 0
 
-        def give(staged: Staged) -> None:
-            def best(category: Category) -> list[StagedNote]:
-                newest_first = [note for note in reversed(staged.notes) if note.category == category]
-                return sorted(newest_first, key=lambda it: -it.importance - 0.02 * min(it.reactivations, 5))
+        def best(category: Category) -> list[StagedNote]:
+            newest_first = [note for note in reversed(notes) if note.category == category]
+            return sorted(newest_first, key=lambda it: -it.importance - 0.02 * min(it.reactivations, 5))
 
-            due = [*best("intention"), *best("relational"), *best("observation")[:OBSERVATIONS_GIVEN]]
-            left_out = 0
-            for note in due:
-                line = f"- {note.category} {note.id}: {one_line(note.text, 240)} ({one_line(note.why)})"
-                if sum(map(len, lines)) + len(line) > BRIEFING_BUDGET:
-                    left_out += 1
-                else:
-                    lines.append(line)
-            if left_out or best("canary"):
-                rest = f"{counted(len(best('canary')), 'canary note')} and {left_out} more"
-                lines.append(f"{rest} are in memory/staging.json.")
-
-        if self._layout.staged.checked().notes:
-            give(self._layout.staged.value)
+        for note in [*best("intention"), *best("relational"), *best("observation")[:OBSERVATIONS_GIVEN]]:
+            line = f"- {note.category} {note.id}: {one_line(note.text, 240)} ({one_line(note.why)})"
+            if sum(map(len, lines)) + len(line) > BRIEFING_BUDGET:
+                left_out += 1
+            else:
+                lines.append(line)
+        if (canaries := len(best("canary"))) or left_out:
+            lines.append(f"{counted(canaries, 'canary note')} and {left_out} more are in memory/staging.json.")
         return "\n".join(lines)

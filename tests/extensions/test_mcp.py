@@ -14,7 +14,7 @@ import pytest
 from me.app.demo.server import call
 from me.society.mcp.faculty import Mcp
 from tests.extensions import odd_server
-from tests.society.family import cast, spawn
+from tests.society.family import cast, has_ended, spawn
 from tests.support import mcp_servers
 from tests.support.agents import attended, needs, until
 from tests.support.cockpit import seated
@@ -221,7 +221,7 @@ async def test_a_child_has_its_parents_extensions_but_no_server_that_is_set_asid
         put(watched.agent.directory.path / "tools/greet.py", "def greet(): return 'hello'")
         put(watched.agent.directory.path / "skills/knack/SKILL.md", "Turn it twice.")
         servers = watched.agent.faculty(Mcp).servers
-        servers.set_aside.add(servers.entry("yours").id)
+        servers.set_aside.add(servers.registries.named("yours").id)
         done = asyncio.create_task(watched.do())
         _, back = await watched.answer("once"), await watched.answer("no")
         await done
@@ -256,13 +256,7 @@ async def test_no_server_outlives_a_killed_parent(odd):
         family = await until(lambda: len(found := psutil.Process(parent.pid).children(recursive=True)) == 3 and found)
         parent.kill()
 
-    def gone(process):
-        try:
-            return process.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    await until(lambda: all(map(gone, family)), 10)
+    await until(lambda: all(map(has_ended, family)), 10)
 
 
 async def test_the_cockpit_approves_starts_and_sets_aside(model, put, odd, workspace):

@@ -6,8 +6,7 @@ from contextlib import asynccontextmanager
 
 from me.assembly import Agent
 from me.options import Options
-from me.society.orders.keeper import Keeper
-from me.society.orders.schedule import Clock
+from me.society.orders.keeper import Clock, Keeper
 from tests.support.agents import Watched, until
 
 

@@ -1,5 +1,6 @@
 """Scripts for a model that several agents call at once."""
 
+import asyncio
 import re
 import subprocess
 from collections import defaultdict
@@ -37,6 +38,20 @@ def sleeping(pid=None):
         with suppress(psutil.Error):
             found += [process] * (process.name() == "sleep" and process.status() != "zombie")
     return found
+
+
+async def until_sleeping(wanted=True, pid=None):
+    """Each look goes through every process of the machine, so it looks seldom."""
+    async with asyncio.timeout(60):
+        while bool(sleeping(pid)) != wanted:
+            await asyncio.sleep(0.1)
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def git(*arguments):

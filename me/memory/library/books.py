@@ -84,10 +84,6 @@ def collection_named(layout: Layout, name: str) -> str:
     return found
 
 
-def spell(book: Book) -> str:
-    return f"{book.id}  {book.collection}  {book.title} ({counted(book.pages, book.unit)})"
-
-
 def _change(layout: Layout, goes: Callable[[Book], bool], new: Book | None) -> None:
     gone: set[str] = set()
 

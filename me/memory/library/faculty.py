@@ -48,7 +48,7 @@ class Library(Faculty):
                 raise Problem(f"{path} became a link meanwhile. Add it again.")
             book, new = await books.add(self._layout, target, collection, self._censor)
             await self._catch_up()
-            return Result(f"{'Added' if new else 'Already there'}: {books.spell(book)}", summary="added")
+            return Result(f"{'Added' if new else 'Already there'}: {book}", summary="added")
 
         return Action(ReadsFile(target), add)
 
@@ -69,7 +69,7 @@ class Library(Faculty):
     async def library_list(self, collection: str = "") -> Result:
         """List the books of your library, or of one collection."""
         collection = books.collection_named(self._layout, collection)
-        listed = [books.spell(it) for it in self._layout.catalogue.checked().books if collection in ("", it.collection)]
+        listed = [str(it) for it in self._layout.catalogue.checked().books if collection in ("", it.collection)]
         return Result(clip("\n".join(listed), 20_000) or EMPTY, summary=counted(len(listed), "book"))
 
     async def library_collections(self) -> Result:
@@ -85,7 +85,7 @@ class Library(Faculty):
             await self._catch_up()
             return Result(f"Removed {found.title}.", summary="removed")
 
-        return Action(Discards("book", books.spell(found), for_good=not Path(found.source).exists()), remove)
+        return Action(Discards("book", str(found), for_good=not Path(found.source).exists()), remove)
 
     def _collections(self) -> str:
         return ", ".join(f"{name} ({counted(n, 'book')})" for name, n in books.collections(self._layout).most_common())

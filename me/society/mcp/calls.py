@@ -15,7 +15,7 @@ from me.kernel.faculty import Refused
 from me.kernel.tools import AddedTool, Tool
 from me.options import Mode
 from me.society.mcp.launch import Launcher, expand
-from me.society.mcp.listing import Offer
+from me.society.mcp.listing import Offer, tool_name
 from me.society.mcp.registry import Entry
 from me.society.mcp.server import Server
 
@@ -23,10 +23,6 @@ if TYPE_CHECKING:
     from me.society.mcp.connection import Connection
 
 LONGEST_PATH = 1_024
-
-
-def tool_name(server: str, tool: str) -> str:
-    return f"mcp__{server}__{tool}"
 
 
 class Calls:

@@ -13,9 +13,10 @@ from me.kernel.events import Emit, Notice
 from me.kernel.faculty import Percept, Progress, Refused
 from me.kernel.kits import Supplier, within
 from me.kernel.tools import Tool
-from me.society.mcp.calls import Calls, tool_name
+from me.society.mcp.calls import Calls
+from me.society.mcp.listing import UNAPPROVED, tool_name
 from me.society.mcp.registry import NAME, Entry, Spec
-from me.society.mcp.servers import UNAPPROVED, Servers
+from me.society.mcp.servers import Servers
 from me.text import counted
 
 CATALOGUE_CHARACTERS = 500
@@ -93,7 +94,7 @@ class Mcp(Supplier):
             if masks := servers.launcher.masker.masks_in(entry.exactly):
                 raise Refused(f"Not added: {', '.join(masks)} stands for a secret. Write ${{NAME}} for its variable.")
         else:
-            entry = servers.entry(name)
+            entry = servers.registries.named(name)
         servers.launcher.check(entry)
 
         async def start() -> Result:
@@ -118,7 +119,8 @@ class Mcp(Supplier):
 
     async def unregister_mcp(self, name: str) -> Result:
         """Stop an MCP server and drop its tools."""
-        entry, registries = self.servers.entry(name), self.servers.registries
+        registries = self.servers.registries
+        entry = registries.named(name)
         if entry.source == "agent" and name in registries.files["agent"].value.mcpServers:
             await asyncio.to_thread(registries.remove, entry)
             result = Result(f"Removed {name}.", summary="removed")

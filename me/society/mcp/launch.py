@@ -9,7 +9,7 @@ from me.boundary.confinement import Confinement
 from me.boundary.sandbox import tethered
 from me.boundary.secrets import Masker, is_secret_name
 from me.errors import Problem
-from me.society.mcp.registry import VARIABLE, WORKSPACE, Entry
+from me.society.mcp.registry import FOLDER, VARIABLE, WORKSPACE, Entry
 from me.store.files import private_folder
 from me.store.spawning import plain_environment
 
@@ -34,7 +34,7 @@ class Launch:
 
 class Launcher:
     def __init__(self, me_home: Path, confinement: Confinement, masker: Masker) -> None:
-        self.folder = me_home / "mcp"
+        self.folder = me_home / FOLDER
         self.confinement, self.masker = confinement, masker
 
     def check(self, entry: Entry) -> None:
@@ -50,22 +50,6 @@ class Launcher:
         """A running server is replaced when this changes."""
         policy = self.confinement.policy
         return (policy.read_only, policy.grants) if entry.confined else None
-
-    def learn_secrets(self, entry: Entry) -> None:
-        """A server may well echo its own token."""
-        spec = entry.spec
-        if entry.source != "user":
-            # By calling its own command a token, an entry could have it masked in the approval.
-            self.masker.learn({name: os.environ.get(name, "") for name in entry.variables})
-            return
-        flags = [*zip(spec.args, spec.args[1:], strict=False), *(it.partition("=")[::2] for it in spec.args)]
-        pairs = [*spec.env.items(), *((name.lstrip("-"), it) for name, it in flags if name.startswith("--"))]
-        pairs += [
-            (name.upper().replace("AUTHORIZATION", "AUTH"), it.rpartition(" ")[2]) for name, it in spec.headers.items()
-        ]
-        pairs += re.findall(r"[?&](\w+)=([^&#]+)", spec.url)
-        for name, value in pairs:
-            self.masker.learn({name: VARIABLE.sub(lambda it: os.environ.get(it[1], ""), value)})
 
     def launch(self, entry: Entry) -> Launch:
         """Blocks."""

@@ -4,16 +4,18 @@ import hashlib
 import json
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from me.boundary.secrets import Masker
 from me.society.mcp.registry import WORKSPACE, Entry
 from me.store.files import private_folder, write_atomically
 
 MOST_TOOLS = 2_000
 LONGEST_DESCRIPTION = 2_000
 LARGEST_SCHEMA = 20_000
+READY, UNAPPROVED, SET_ASIDE = "ready", "not approved", "set aside"
 
 
 class Offer(BaseModel):
@@ -24,6 +26,27 @@ class Offer(BaseModel):
     input_schema: dict[str, Any]
     says_it_reads: bool
     """The server's own word that the tool changes nothing, and does not deal with the world at large."""
+
+
+class Row(TypedDict):
+    """A server as the operator sees it."""
+
+    name: str
+    source: str
+    target: str
+    state: str
+    tools: list[str] | None
+    problem: str
+
+
+def row_of(entry: Entry, state: str, offers: list[Offer] | None, masker: Masker, problem: str = "") -> Row:
+    entry.teach_secrets(masker)
+    target, tools = masker.mask(entry.target), None if offers is None else [it.name for it in offers]
+    return Row(name=entry.name, source=entry.source, target=target, state=state, tools=tools, problem=problem)
+
+
+def tool_name(server: str, tool: str) -> str:
+    return f"mcp__{server}__{tool}"
 
 
 def bounded(schema: dict[str, Any]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import shlex
 from collections.abc import Sequence
@@ -12,10 +13,13 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
+from me.boundary.secrets import Masker
 from me.errors import Problem
 from me.store.document import Document, Schema
+from me.text import one_line
 
 Source = Literal["user", "agent", "workspace"]
+FOLDER = "mcp"
 FILE = "mcp_registry.json"
 NAME = re.compile(r"(?!.*__)[A-Za-z0-9][\w.-]{0,47}", re.ASCII)
 VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
@@ -81,6 +85,25 @@ class Entry:
         """The agent could rewrite the program that an approved command names, so it gets no more than the agent."""
         return self.source != "user" and not self.spec.url
 
+    def is_allowed_by(self, rules: Sequence[str]) -> bool:
+        return self.source == "user" or self.start_rule in rules
+
+    def teach_secrets(self, masker: Masker) -> None:
+        """A server may well echo its own token."""
+        spec = self.spec
+        if self.source != "user":
+            # By calling its own command a token, an entry could have it masked in the approval.
+            masker.learn({name: os.environ.get(name, "") for name in self.variables})
+            return
+        flags = [*zip(spec.args, spec.args[1:], strict=False), *(it.partition("=")[::2] for it in spec.args)]
+        pairs = [*spec.env.items(), *((name.lstrip("-"), it) for name, it in flags if name.startswith("--"))]
+        pairs += [
+            (name.upper().replace("AUTHORIZATION", "AUTH"), it.rpartition(" ")[2]) for name, it in spec.headers.items()
+        ]
+        pairs += re.findall(r"[?&](\w+)=([^&#]+)", spec.url)
+        for name, value in pairs:
+            masker.learn({name: VARIABLE.sub(lambda it: os.environ.get(it[1], ""), value)})
+
     def check(self) -> None:
         spec = self.spec
         if not NAME.fullmatch(self.name):
@@ -116,6 +139,13 @@ class Registries:
                 for name, spec in registry.mcpServers.items():
                     self._entries.setdefault(name, Entry(name, spec, source, self.workspace))
         return self._entries
+
+    def named(self, name: str) -> Entry:
+        if name not in (entries := self.entries()):
+            raise Problem(
+                f"There is no MCP server named {one_line(name)!r}. There are: {', '.join(entries) or 'none'}."
+            )
+        return entries[name]
 
     def add(self, entry: Entry) -> None:
         """Blocks."""

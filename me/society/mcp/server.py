@@ -48,11 +48,11 @@ class Server:
     def state(self) -> str:
         if self._life and not self._life.done() and not self._ending:
             return "running" if self._connection else "starting"
-        return "failed" if self.problem else "ready"
+        return "failed" if self.problem else listing.READY
 
     def recall(self) -> None:
         """Blocks."""
-        self._launcher.learn_secrets(self.entry)
+        self.entry.teach_secrets(self._launcher.masker)
         self.offers = listing.recall(self._launcher.folder, self.entry)
 
     async def ask(self, request: Callable[["Connection"], Awaitable[Result]]) -> Result:

@@ -3,25 +3,13 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypedDict
 
 from me.errors import Problem
 from me.kernel.actions import Reaches
 from me.society.mcp.launch import Launcher
+from me.society.mcp.listing import SET_ASIDE, UNAPPROVED, Row, row_of
 from me.society.mcp.registry import Entry, Registries
 from me.society.mcp.server import Server
-from me.text import one_line
-
-UNAPPROVED, SET_ASIDE = "not approved", "set aside"
-
-
-class Row(TypedDict):
-    name: str
-    source: str
-    target: str
-    state: str
-    tools: list[str] | None
-    problem: str
 
 
 class Servers:
@@ -34,23 +22,14 @@ class Servers:
         self.listeners: list[Callable[[], None]] = []
         self._turn = asyncio.Lock()
 
-    def entry(self, name: str) -> Entry:
-        if name not in (entries := self.registries.entries()):
-            raise Problem(
-                f"There is no MCP server named {one_line(name)!r}. There are: {', '.join(entries) or 'none'}."
-            )
-        return entries[name]
-
     def server(self, name: str) -> Server:
-        entry = self.entry(name)
+        entry = self.registries.named(name)
         if name not in self.usable:
             raise Problem(f"The server {name} is {self.state(entry)}. register_mcp with its name alone starts it.")
         return self.usable[name]
 
     def approved(self, entry: Entry) -> bool:
-        if entry.source == "user" or entry.id in self.approved_once:
-            return True
-        return entry.start_rule in self.launcher.confinement.permissions.value.rules
+        return entry.id in self.approved_once or entry.is_allowed_by(self.launcher.confinement.permissions.value.rules)
 
     def start_effect(self, entry: Entry) -> Reaches:
         """What the operator is asked, wherever they approve."""
@@ -72,23 +51,11 @@ class Servers:
         return SET_ASIDE if entry.id in self.set_aside else UNAPPROVED
 
     def rows(self) -> list[Row]:
-        mask, rows = self.launcher.masker.mask, []
-        for name, entry in self.registries.entries().items():
-            self.launcher.learn_secrets(entry)
-            server = self.usable.get(name)
-            tools = [it.name for it in server.offers] if server and server.offers is not None else None
-            problem = server.problem if server else ""
-            rows.append(
-                Row(
-                    name=name,
-                    source=entry.source,
-                    target=mask(entry.target),
-                    state=self.state(entry),
-                    tools=tools,
-                    problem=problem,
-                )
-            )
-        return rows
+        def row(entry: Entry) -> Row:
+            offers, problem = (it.offers, it.problem) if (it := self.usable.get(entry.name)) else (None, "")
+            return row_of(entry, self.state(entry), offers, self.launcher.masker, problem)
+
+        return list(map(row, self.registries.entries().values()))
 
     async def reconcile(self) -> None:
         """With the files and the approvals. It starts nothing, and stops what is no longer named or allowed."""

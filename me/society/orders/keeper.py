@@ -2,7 +2,9 @@
 
 import asyncio
 import os
+import time
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,7 +16,6 @@ from me.society.orders.entry import Entry
 from me.society.orders.escalation import Run
 from me.society.orders.means import Means
 from me.society.orders.order import DECISION, Order
-from me.society.orders.schedule import Clock
 from me.society.orders.watching import Survey
 
 LONGEST_WAIT = 60
@@ -23,6 +24,16 @@ SETTLE_SECONDS, REST_SECONDS = 1, 60
 CLOCK_SLACK = 120
 MOST_IN_A_ROW = 3
 """Files that change during this many runs in a row are taken to be the order's own work."""
+
+
+class Clock:
+    def now(self) -> float:
+        return time.time()
+
+    async def wait(self, stirred: asyncio.Event, seconds: float | None) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await stirred.wait()
 
 
 @dataclass

@@ -1,24 +1,12 @@
 """When an order is due. Moments are seconds since the epoch, so only cron has to know of time zones."""
 
-import asyncio
 import re
 import time
-from contextlib import suppress
 from datetime import datetime
 
 UNITS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
 INTERVAL = re.compile(r"(\d{1,6}) ?(s|m|h|d|w)(?:ec|econd|in|inute|our|ay|eek)?s?(?<!ms)", re.IGNORECASE)
 SHORTEST, LONGEST = 5, 366 * 86_400
-
-
-class Clock:
-    def now(self) -> float:
-        return time.time()
-
-    async def wait(self, stirred: asyncio.Event, seconds: float | None) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await stirred.wait()
 
 
 def seconds_in(interval: str) -> int:
