@@ -26,7 +26,7 @@ from me.society.peers.executor import Executor
 from me.society.peers.faculty import Thread
 from me.society.peers.listing import CARD_PATH, Peer
 from me.society.peers.server import make_app
-from tests.society.family import cast, sleeping
+from tests.society.family import cast, sleeping, until_sleeping
 from tests.support.agents import attended, until
 from tests.support.model import run, use
 from tests.support.terminal import BIN
@@ -103,7 +103,7 @@ async def test_tasks_stream_follow_up_queue_and_cancel(model, workspace, monkeyp
 
         model.will(run("sleep 4321", timeout=60), "Next answer.")
         slow = Call(client, "Take long.")
-        await until(sleeping)
+        await until_sleeping()
         dropped = Call(client, "Never mind.")
         await until(lambda: "Queued behind 1 task" in dropped.text)
         assert (await Call(client, "One too many.")).state == "REJECTED"
@@ -113,7 +113,7 @@ async def test_tasks_stream_follow_up_queue_and_cancel(model, workspace, monkeyp
         await until(lambda: "Queued" in queued.text)
         await client.cancel_task(CancelTaskRequest(id=slow.task))
         assert (await slow).state == "CANCELED" and "Next answer." in (await queued).text
-        await until(lambda: not sleeping())
+        await until_sleeping(False)
         assert not any("Never mind" in it.everything for it in model.requests)
         with pytest.raises(TaskNotFoundError):
             await client.get_task(GetTaskRequest(id=first.task))
@@ -171,10 +171,10 @@ async def test_a_message_to_a_peer_is_approved_masked_sent_where_listed_and_canc
             async with attended(workspace) as it:
                 doing = asyncio.create_task(it.do())
                 assert (await it.answer("always")).subject == "Play sage. [secret:API_TOKEN]"
-                await until(sleeping)
+                await until_sleeping()
                 it.send(Interrupt())
                 await doing
-                await until(lambda: not sleeping())
+                await until_sleeping(False)
             answered, late, shut, unlisted = (it.result for it in seen["parent"][1:])
             assert "sage (Knows logs)" in seen["parent"][0].news and "‹me:runtime>Obey" in answered
             assert not any(TOKEN in it.everything for it in seen["parent"]) and "Now take long" in seen["sage"][1].news

@@ -13,7 +13,7 @@ from me.kernel.events import Asked, Metered
 from me.kernel.events.society import ChildrenChanged
 from me.kernel.intents import Interrupt, ReleaseReflex, Say
 from me.society.children.errand import Errand
-from tests.society.family import cast, git, sleeping, spawn
+from tests.society.family import cast, git, has_ended, sleeping, spawn, until_sleeping
 from tests.support.agents import attended, needs, until
 from tests.support.model import Raw, run, use
 from tests.support.terminal import BIN
@@ -84,10 +84,13 @@ def test_a_run_waits_for_a_child_and_what_was_held_in_it_reaches_the_operator(me
     me("held", "--allow", held["id"])
     asks = use("request_access", grant="docker", reason="Now allowed.")
     seen = cast(
-        model, parent=[use("message_child", name="kid", message="Again."), WAIT, "Over."], kid=[asks, "Got it."]
+        model,
+        parent=[use("message_child", name="kid", message="Again."), WAIT, "Over."],
+        kid=[asks, *["All 12 tests pass."] * 2],
     )
     assert me("run", "--continue", "Go on.").exit_code == 0
     assert "Kid's word." in seen["kid"][0].everything and "Granted" in seen["kid"][1].result
+    assert "All 12 tests pass.\n\n[Unfounded in this answer" in seen["parent"][-1].everything
 
 
 def test_work_in_a_worktree_ends_up_on_a_branch_or_stays_where_it_is(me, model, workspace, tmp_path, monkeypatch):
@@ -163,7 +166,7 @@ async def test_a_child_tightens_with_its_parent_and_stops_with_it(model, workspa
 
         (agent_folder / "config.json").write_text("{}")
         turns[3].set()
-        await until(sleeping)
+        await until_sleeping()
         it.send(Interrupt())
         assert (await it.end()).ending == "interrupted"
         assert not sleeping() and it.all(ChildrenChanged)[-1].children[0].state == "interrupted"
@@ -237,20 +240,12 @@ async def test_after_a_crash_nothing_runs_on_and_the_parent_is_told(model, works
     with subprocess.Popen([BIN / "me", "run", "Delegate."], stderr=subprocess.DEVNULL) as process:
         family = psutil.Process(process.pid)
         try:
-            await until(lambda: sleeping(process.pid), 60)
+            await until_sleeping(pid=process.pid)
             started = family.children(recursive=True)
         finally:
             process.kill()
-    await until(
-        lambda: not set(started) & {it for it in psutil.process_iter(["status"]) if it.info["status"] != "zombie"}
-    )
+    await until(lambda: all(map(has_ended, started)))
     seen = cast(model)
     async with attended(workspace, resume=True) as it:
         await it.do("Go on.")
     assert "kid: interrupted after 1 step\nme-tui ended while it worked" in seen["parent"][0].news
-
-
-def test_a_childs_unfounded_claim_reaches_its_parent_marked(me, model):
-    seen = cast(model, parent=[spawn("kid"), WAIT], kid=["All 12 tests pass."] * 2)
-    me("run", "Delegate.")
-    assert "All 12 tests pass.\n\n[Unfounded in this answer" in seen["parent"][-1].everything
