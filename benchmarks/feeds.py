@@ -1,4 +1,4 @@
-"""`python -m benchmarks.feeds`: the claims ledger at a year of 14 reports a day, and at ten times that."""
+"""`python -m benchmarks.feeds`: a poll's own work, on a ledger of a year of 14 reports a day, and at ten times that."""
 
 import random
 import resource
@@ -6,11 +6,10 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from datetime import timedelta
-from functools import partial
 from pathlib import Path
 
 from benchmarks.figures import HEADING, Figure, hardware
-from me.toolkits.claims import reports, trends
+from me.toolkits.claims import trends
 from me.toolkits.claims.entries import read_page
 from me.toolkits.claims.fetching import Fetched
 from me.toolkits.claims.ledger import Ledger
@@ -39,8 +38,6 @@ def timed(name: str, work: Callable[[], object]) -> None:
 def measure(ledger: Ledger, count: int) -> None:
     ledger.choices.update(lambda it: it.topics.update(topic=Topic()))
     ledger.sightings.add(sightings(count))
-    for name, page in reports.PAGES.items():
-        timed(f"{name}, {count:,} reports", partial(page, ledger, ""))
 
     def poll() -> None:
         known = Known("topic", ledger.claims()["topic"])

@@ -1,14 +1,12 @@
 """`me daemon`. It changes `control.json`, which a running cockpit follows."""
 
-import dataclasses
 import json
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from me.app.flags import agent_flag, agent_here, reports_problems, workspace
+from me.app.flags import agent_flag, aside, find_agent, json_flag, reports_problems, workspace
 from me.errors import Problem
 from me.options import Options
 from me.text import visible
@@ -20,7 +18,6 @@ if TYPE_CHECKING:
     from me.unconscious.remote import Remote
 
 RUNLEVELS = click.Choice(["halt", "minimal", "normal", "full"], case_sensitive=False)
-json_flag = click.option("--json", "as_json", is_flag=True, help="Print one array.")
 
 
 @click.group()
@@ -32,13 +29,8 @@ def _reach(name: str | None) -> "tuple[Remote, Options]":
     from me.store.home import Home
     from me.unconscious.remote import Remote
 
-    try:
-        _, agent, folder = agent_here(name)
-    except Problem:
-        home, folder = Home(), workspace()
-        if not (found := home.find(folder, name) if name else home.find_or_create(folder)):
-            raise
-        agent, folder = found, Path(found.identity.value.workspace)
+    found = find_agent(name)
+    agent, folder = found[1:] if found else (Home().find_or_create(workspace()), workspace())
     return Remote(agent), Options(folder, agent=agent.name)
 
 
@@ -52,13 +44,13 @@ def list_daemons(as_json: bool, agent: str | None) -> None:
 
     remote = _reach(agent)[0]
     for problem in remote.catalogue.problems:
-        click.echo(f"me: {visible(problem)}", err=True)
+        aside(f"me: {problem}")
     if as_json:
-        click.echo(json.dumps([dataclasses.asdict(it) for it in remote.views()]))
+        click.echo(json.dumps(remote.rows()))
         return
     where = f"in process {remote.owner}" if remote.owner else "not running: `me-tui` or `me daemon boot` runs them"
     click.echo(
-        visible("\n".join([f"Runlevel {remote.folder.control.value.runlevel}, {where}.", *spell(remote.views())]))
+        visible("\n".join([f"Runlevel {remote.folder.control.value.runlevel}, {where}.", *spell(remote.rows())]))
     )
 
 
@@ -131,12 +123,10 @@ def boot(level: "Runlevel | None", notify: str | None, wait: bool, agent: str | 
 @reports_problems
 def shutdown(agent: str | None) -> None:
     """End `me daemon boot`, and its standing orders with it. In a cockpit the daemons end, and the orders go on."""
-    from me.store.home import Home
     from me.store.standby import Standby
 
-    remote, options = _reach(agent)
-    booted = Standby(Home().find_or_create(options.workspace, options.agent).path).end
-    if booted.ring():
+    remote = _reach(agent)[0]
+    if Standby(remote.agent.path).end.ring():
         click.echo("`me daemon boot` is ending. Standing orders now run only while a cockpit is open.")
         with suppress(Problem):  # boot may end before it follows, and a cockpit may have the agent
             remote.shut_down()
@@ -173,7 +163,12 @@ def journal(name: str | None, level: "Level", limit: int, as_json: bool, agent: 
 @reports_problems
 def reward(verdict: str, agent: str | None) -> None:
     """Give the last request a thumbs up or down. Daemons share it by their relevance."""
-    click.echo(visible(_reach(agent)[0].reward(1 if verdict == "up" else -1)))
+    import asyncio
+
+    from me.store.home import Home
+    from me.unconscious.rewards import rate_last_request
+
+    click.echo(visible(asyncio.run(rate_last_request(_reach(agent)[0], Home().path, 1 if verdict == "up" else -1))))
 
 
 @daemon.command()

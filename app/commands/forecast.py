@@ -4,19 +4,25 @@ from typing import TYPE_CHECKING
 
 import click
 
-from me.app.commands.daemon import json_flag
 from me.app.commands.oss import show
-from me.app.flags import agent_flag, reports_problems
+from me.app.flags import agent_flag, agent_folder, json_flag, reports_problems
 from me.text import visible
 
 if TYPE_CHECKING:
     from me.app.console.model_access import ModelAccess
+    from me.toolkits.forecasts.archive import Archive
     from me.toolkits.forecasts.panel import Panel
 
 
 @click.group()
 def forecast() -> None:
     """Ask a panel of personas how likely something is, and score it when the outcome is known."""
+
+
+def _archive(agent: str | None) -> "Archive":
+    from me.toolkits.forecasts.archive import Archive
+
+    return Archive(agent_folder(agent))
 
 
 def _open(agent: str | None, *, create: bool = False) -> "tuple[Panel, ModelAccess]":
@@ -53,7 +59,7 @@ def list_forecasts(only_open: bool, limit: int | None, as_json: bool, agent: str
     """List the forecasts, the latest first."""
     from me.toolkits.forecasts import reports
 
-    show(reports.listing(_open(agent)[0], only_open=only_open, limit=limit), as_json)
+    show(reports.listing(_archive(agent), only_open=only_open, limit=limit), as_json)
 
 
 @forecast.command("show")
@@ -65,7 +71,7 @@ def show_forecast(id: str, as_json: bool, agent: str | None) -> None:
     """Show what each persona said."""
     from me.toolkits.forecasts import reports
 
-    show(reports.in_full([_open(agent)[0].find(id)]), as_json)
+    show(reports.in_full([_archive(agent).find(id)]), as_json)
 
 
 @forecast.command()
@@ -90,4 +96,4 @@ def calibration(as_json: bool, agent: str | None) -> None:
     """Show the Brier scores, the weights and the calibration plot."""
     from me.toolkits.forecasts import reports
 
-    show(reports.calibration(_open(agent)[0]), as_json)
+    show(reports.calibration(_archive(agent)), as_json)

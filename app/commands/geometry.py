@@ -5,7 +5,7 @@ import shutil
 
 import click
 
-from me.app.flags import agent_flag, reports_problems
+from me.app.flags import agent_flag, aside, find_agent, reports_problems
 from me.errors import Problem
 
 NARROWEST, WIDEST = 40, 110
@@ -21,18 +21,15 @@ def geometry(last: int | None, layers: bool, as_json: bool, agent: str | None) -
     """Plot an agent's turns: registers, entropy, drift from the goal, recurrence, phases and who leads."""
     import asyncio
 
-    from me.app.console.memory_access import Access
-    from me.app.flags import aside
-    from me.store.home import Home
     from me.toolkits.geometry import picture
     from me.toolkits.geometry.client import Analysis, analyse
 
-    if not (access := Access(agent)).exists:
+    if not (found := find_agent(agent)):
         raise Problem("No agent has worked here yet. Give one a task first, or pick one with --agent.")
 
     async def measure() -> Analysis:
         asyncio.get_running_loop().call_later(5, aside, picture.WAITING)
-        return await analyse("layers" if layers else "trajectory", Home().path, access.layout.agent, last)
+        return await analyse("layers" if layers else "trajectory", found.home.path, found.agent.path, last)
 
     analysis, draw = asyncio.run(measure()), picture.layers if layers else picture.trajectory
     width = min(max(shutil.get_terminal_size().columns - 1, NARROWEST), WIDEST)

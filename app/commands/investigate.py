@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from me.app.flags import agent_flag, reports_problems, workspace
+from me.app.flags import agent_flag, agent_folder, aside, reports_problems, workspace
 from me.errors import Problem
 from me.options import Options
 from me.text import one_line, visible
@@ -35,7 +35,6 @@ def investigate(
 
     With no QUESTION it lists the reports. The status is 1 if no child could do its part.
     """
-    from me.app.console.memory_access import Access
     from me.toolkits.investigate.report import Reports
 
     asked = " ".join(question).strip()
@@ -44,9 +43,9 @@ def investigate(
     if asked:
         report = _run(Options(workspace(), agent, model=model, max_cost=max_cost), asked)
     elif show:
-        report = Reports(Access(agent).layout.agent).read(show)
+        report = Reports(agent_folder(agent)).read(show)
     else:
-        reports = Reports(Access(agent).layout.agent)
+        reports = Reports(agent_folder(agent))
         _list([reports.read(it) for it in reports.numbers()], as_json)
         return
     click.echo(json.dumps(report.model_dump()) if as_json else visible(report.markdown()).rstrip())
@@ -65,7 +64,6 @@ def _run(options: Options, question: str) -> "Report":
     import asyncio
     import signal
 
-    from me.app.flags import aside
     from me.assembly import Agent
     from me.kernel.events import Event, Notice
     from me.store.agent import AgentBusy

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from me.app.flags import agent_flag, json_flag, reports_problems
+from me.app.flags import agent_flag, agent_folder, json_flag, reports_problems
 from me.errors import Problem
 from me.text import visible
 
@@ -48,10 +48,18 @@ def _print(
     *,
     lists: bool = True,
 ) -> None:
-    import asyncio
+    from me.toolkits.ontology.graph import reading
+    from me.toolkits.ontology.layout import Layout
 
-    ontology = _open(agent)
-    answer = [] if as_json and lists and ontology.is_empty else asyncio.run(ontology.ask(question))
+    layout = Layout(agent_folder(agent))
+    if as_json and lists and layout.is_empty:
+        click.echo("[]")
+        return
+    layout.require_sources()
+    if not layout.is_indexed():
+        _change(_open(agent), "refresh")
+    with reading(layout) as graph:
+        answer = question(graph)
     click.echo(json.dumps(answer) if as_json else visible(spell(answer)))
 
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from me.app.commands.daemon import json_flag
-from me.app.flags import agent_flag, reports_problems
+from me.app.flags import agent_flag, agent_folder, aside, find_agent, json_flag, reports_problems
 from me.text import visible
 
 if TYPE_CHECKING:
     from me.app.console.model_access import ModelAccess
     from me.toolkits.claims.desk import Desk
+    from me.toolkits.claims.ledger import Ledger
     from me.toolkits.views import View
 
 
@@ -32,6 +32,15 @@ def _open(agent: str | None, *, create: bool = False) -> "tuple[Desk, ModelAcces
 
 def show(view: "View", as_json: bool) -> None:
     click.echo(json.dumps(view.rows) if as_json else visible(view.text))
+    if as_json and view.problem:
+        aside(f"me: {view.problem}")
+
+
+def _listed(agent: str | None) -> "Ledger":
+    """For a listing, which needs no model, and takes in no text to mask."""
+    from me.toolkits.claims.ledger import Ledger
+
+    return Ledger(agent_folder(agent), mask=str)
 
 
 @oss.command()
@@ -82,7 +91,7 @@ def topics(as_json: bool, agent: str | None) -> None:
     """List the topics, each with two weeks of its reports."""
     from me.toolkits.claims import reports
 
-    show(reports.topics(_open(agent)[0].ledger), as_json)
+    show(reports.topics(_listed(agent)), as_json)
 
 
 @oss.command()
@@ -96,7 +105,7 @@ def claims(topic: str, words: str, limit: int, as_json: bool, agent: str | None)
     """List the claims with their sources, the latest first."""
     from me.toolkits.claims import reports
 
-    show(reports.claims(_open(agent)[0].ledger, topic, words, limit), as_json)
+    show(reports.claims(_listed(agent), topic, words, limit), as_json)
 
 
 def _add_page(name: str, summary: str) -> None:
@@ -106,7 +115,15 @@ def _add_page(name: str, summary: str) -> None:
     @agent_flag
     @reports_problems
     def page(topic: str, as_json: bool, agent: str | None) -> None:
-        show(_open(agent)[0].page(name, topic), as_json)
+        from me.toolkits.claims import reports
+
+        view = reports.PAGES[name](_listed(agent), topic)
+        if name == "health" and (found := find_agent(agent)):
+            from me.society.orders.book import Book
+            from me.toolkits.claims import order
+
+            view = order.with_standing(view, Book(*found))
+        show(view, as_json)
 
 
 _add_page("drift", "Compare this week's claims with last week's.")

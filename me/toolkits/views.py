@@ -12,7 +12,13 @@ from me.text import visible
 class View:
     rows: list[dict[str, Any]]
     """For --json."""
-    text: str
+    body: str
+    problem: str = ""
+    """With the file that it was read from."""
+
+    @property
+    def text(self) -> str:
+        return f"{self.body}\n{self.problem}" if self.problem else self.body
 
 
 def day(moment: datetime) -> str:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from me.errors import Problem
 from me.store.daemon_schemas import Group, Spending
+from me.unconscious.folder import HOUR
 
-HOUR = 3_600
 MOST_AT_ONCE = 8
 BOOKED_TOGETHER = 300
 """Seconds within which a daemon's runs share an entry. The book is saved at every run, so it must stay short."""

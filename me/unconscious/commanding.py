@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import asdict
 from typing import Annotated
 
 from pydantic import Field
 
+from me.cortex.roster import LOCAL
 from me.errors import Problem, describe
 from me.kernel.actions import Action, Call, Result, WritesFile
 from me.kernel.events import Emit, Notice
@@ -47,7 +49,7 @@ class Commanding(Faculty):
             await runner.align()
             before = (it.pipeline for it in runner.catalogue.definitions.values() if it.path.name == write.path.name)
             after = parse(Pipeline, write.content.encode(errors="replace"), write.path)
-            if why := control.loosening(next(before, None), after):
+            if why := _loosening(next(before, None), after):
                 raise Refused(f"Not written: {why}")
         return action
 
@@ -56,7 +58,8 @@ class Commanding(Faculty):
         pipeline that watches files or your work with a small model."""
         await self._runner.align()
         view, how = self._runner.view, HOW_TO_ADD.format(folder=self._runner.folder.pipelines)
-        lines = [f"Runlevel {view.runlevel}.", *listing.spell(view.daemons), *self._runner.catalogue.problems, how]
+        daemons = listing.spell(map(asdict, view.daemons))
+        lines = [f"Runlevel {view.runlevel}.", *daemons, *self._runner.catalogue.problems, how]
         return Result("\n".join(lines), summary=f"{len(view.daemons)} daemons")
 
     async def daemon_ctl(self, action: Verb, name: str) -> Result:
@@ -140,3 +143,12 @@ class Commanding(Faculty):
         await self._runner.align()
         folder, profiles, task = self._runner.folder, self._runner.routing.profiles(), self._censor(task)
         return await rewards.attribute(folder, self._index, profiles, reward, task, source, self._turns.step)
+
+
+def _loosening(before: Pipeline | None, after: Pipeline) -> str | None:
+    """What the agent may not write. Budgets count tokens, so a dearer model would raise them."""
+    if after.model not in (None, LOCAL, "haiku", before and before.model):
+        return f"only the operator gives a daemon the model {after.model}. Leave model out."
+    if after.runlevel == "minimal" and not (before and before.runlevel == "minimal"):
+        return "only the operator adds to the runlevel minimal. Leave runlevel out."
+    return None

@@ -37,7 +37,7 @@ class Consulting(Faculty):
 
         async def ask() -> Result:
             said = await self._roster.ask(model, Question("", text, max_tokens))
-            cut = "\n[cut off at max_tokens]" * (said.output_tokens >= max_tokens)
+            cut = "\n[cut off at max_tokens]" * said.cut_off
             return Result(said.text + cut, summary=f"{said.output_tokens} tokens")
 
         reason = "It asks a model from the operator's list."

@@ -2,17 +2,22 @@
 
 import os
 from collections.abc import Callable, Collection
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from me.cortex.roster import LOCAL
 from me.errors import Problem
-from me.kernel.events.daemons import DaemonState
-from me.kernel.intents.daemons import Verb
-from me.store.daemon_schemas import RUNLEVELS, Control, Pipeline, Runlevel, Switch
+from me.store.daemon_schemas import RUNLEVELS, Control, Runlevel, Switch
 from me.unconscious.catalogue import Definition
+
+if TYPE_CHECKING:
+    from me.kernel.events.daemons import DaemonState
+    from me.kernel.intents.daemons import Verb
 
 Who = Literal["operator", "agent"]
 Change = Callable[[Control], None]
+
+
+def switch_of(name: str, control: Control) -> Switch:
+    return control.daemons.get(name) or Switch()
 
 
 def require_known(name: str, names: Collection[str]) -> None:
@@ -20,7 +25,7 @@ def require_known(name: str, names: Collection[str]) -> None:
         raise Problem(f"There is no daemon named {name!r}. There are: {', '.join(names) or 'none'}.")
 
 
-def ordering(verb: Verb, definition: Definition, by: Who) -> Change:
+def ordering(verb: "Verb", definition: Definition, by: Who) -> Change:
     name = definition.name
 
     def change(control: Control) -> None:
@@ -44,7 +49,7 @@ def ordering(verb: Verb, definition: Definition, by: Who) -> Change:
 
 
 def require_runnable(definition: Definition, control: Control, by: Who) -> None:
-    switch = control.daemons.get(definition.name) or Switch()
+    switch = switch_of(definition.name, control)
     _require_enabled(definition, switch)
     if control.runlevel == "halt":
         raise Problem("The runlevel is halt, at which nothing runs. Raise it first.")
@@ -52,15 +57,6 @@ def require_runnable(definition: Definition, control: Control, by: Who) -> None:
         raise Problem("The operator has shut the daemons down.")
     if by == "agent" and switch.wanted != "up" and _above(definition.pipeline.runlevel, control.ceiling):
         raise Problem(f"{definition.name} is above the runlevel {control.ceiling}, which the operator has set.")
-
-
-def loosening(before: Pipeline | None, after: Pipeline) -> str | None:
-    """What the agent may not write. Budgets count tokens, so a dearer model would raise them."""
-    if after.model not in (None, LOCAL, "haiku", before and before.model):
-        return f"only the operator gives a daemon the model {after.model}. Leave model out."
-    if after.runlevel == "minimal" and not (before and before.runlevel == "minimal"):
-        return "only the operator adds to the runlevel minimal. Leave runlevel out."
-    return None
 
 
 def _require_enabled(definition: Definition, switch: Switch) -> None:
@@ -85,8 +81,8 @@ def levelling(level: Runlevel, by: Who) -> Change:
     return change
 
 
-def why_down(definition: Definition, control: Control) -> tuple[DaemonState, str] | None:
-    switch, needed = control.daemons.get(definition.name) or Switch(), definition.pipeline.runlevel
+def why_down(definition: Definition, control: Control) -> "tuple[DaemonState, str] | None":
+    switch, needed = switch_of(definition.name, control), definition.pipeline.runlevel
     if switch.disabled_by or not definition.pipeline.enabled:
         return "disabled", f"by the {switch.disabled_by}" if switch.disabled_by else "in its file"
     if definition.fault:

@@ -82,7 +82,7 @@ class Daemon:
     def become(self, state: DaemonState, note: str = "") -> None:
         if (state, note) != (self.record.state, self.record.note):
             if state != self.record.state or state == "failed":
-                level: Level = "error" if state == "failed" else "debug" if state.endswith("ing") else "info"
+                level: Level = "error" if state == "failed" else "info" if note else "debug"
                 self._host.log(self.name, level, f"{state}: {note}" if note else state)
             self.record.state, self.record.note = state, note
             self._host.show()

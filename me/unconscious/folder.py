@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from importlib import resources
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -15,6 +14,8 @@ Level = Literal["debug", "info", "warn", "error", "critical"]
 LEVELS: tuple[Level, ...] = get_args(Level)
 JOURNAL_BYTES, RUNS_BYTES = 512 << 10, 8 << 20
 LONGEST_STREAM = 64 << 10
+HOUR = 3_600
+"""For so long, `status.json` keeps what was spent."""
 
 
 class Log:
@@ -53,7 +54,7 @@ class Folder:
             private_folder(folder)
         if (mark := self.path / ".furnished").exists():
             return
-        for shipped in (resources.files("me.unconscious") / "shipped").iterdir():
+        for shipped in Path(__file__).with_name("shipped").iterdir():
             if not (self.pipelines / shipped.name).exists():
                 write_atomically(self.pipelines / shipped.name, shipped.read_bytes())
         if not self.groups.path.exists():

@@ -1,20 +1,18 @@
 """An agent's daemons as another process sees and commands them."""
 
-import asyncio
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from me.errors import Problem
-from me.kernel.events.daemons import DaemonView
-from me.kernel.intents.daemons import Verb
-from me.memory.client import Index
 from me.store.agent import AgentDirectory
 from me.store.daemon_schemas import Control, Record, Runlevel
-from me.unconscious import control, listing, rewards
+from me.unconscious import control, listing
 from me.unconscious.catalogue import Catalogue, Definition
 from me.unconscious.folder import Folder
-from me.unconscious.relevance import Profile
+
+if TYPE_CHECKING:
+    from me.kernel.intents.daemons import Verb
 
 FOLLOW_SECONDS, RUN_SECONDS = 5, 900
 
@@ -27,30 +25,29 @@ class Remote:
         self.folder.furnish()
         self.catalogue = Catalogue(self.folder)
         self.catalogue.load()
-        self._agent = agent
+        self.agent = agent
 
     @property
     def owner(self) -> int | None:
-        return self._agent.owner()
+        return self.agent.owner()
 
     def definition(self, name: str) -> Definition:
         control.require_known(name, self.catalogue.definitions)
         return self.catalogue.definitions[name]
 
-    def views(self) -> list[DaemonView]:
-        definitions, owner = self.catalogue.definitions, self.owner
-        views = list(listing.views(definitions.values(), self.folder.groups.value.groups, self.folder.status.value))
-        if owner:
-            return views
-        downs = (control.why_down(definitions[it.name], self.folder.control.value) or ("stopped", "") for it in views)
-        return [replace(it, state=state, note=note) for it, (state, note) in zip(views, downs, strict=True)]
+    def rows(self) -> list[listing.Row]:
+        definitions, folder = self.catalogue.definitions, self.folder
+        rows = list(listing.rows(definitions.values(), folder.groups.value.groups, folder.status.value))
+        for it in () if self.owner else rows:
+            it["state"], it["note"] = control.why_down(definitions[it["name"]], folder.control.value) or ("stopped", "")
+        return rows
 
-    def order(self, verb: Verb, name: str) -> str:
+    def order(self, verb: "Verb", name: str) -> str:
         self._change(control.ordering(verb, self.definition(name), "operator"))
         down = control.why_down(self.definition(name), self.folder.control.value)
         if not down and not self.owner:
             return f"{name} starts with the next cockpit, `me run` or `me daemon boot`."
-        record = self._record(name)
+        record = self.record(name)
         state, note = (record.state, record.note) if self.owner or not down else down
         return f"{name} is {state}{': ' * bool(note)}{note}"
 
@@ -76,30 +73,13 @@ class Remote:
         """In the process that owns the agent."""
         self._change(control.ordering("run", self.definition(name), "operator"))
         request = self.folder.control.value.daemons[name].runs
-        if not self._wait(lambda: self._record(name).answered >= request, RUN_SECONDS):
+        if not self._wait(lambda: self.record(name).answered >= request, RUN_SECONDS):
             raise Problem(f"{name} has not answered. `me daemon journal` may say why.")
-        if (record := self._record(name)).refused:
+        if (record := self.record(name)).refused:
             raise Problem(record.answer)
         return record.answer
 
-    def reward(self, amount: float) -> str:
-        agent, definitions = self._agent, self.catalogue.definitions
-        profiles = {
-            name: Profile.of(name, it.pipeline, self._record(name).recent_outputs) for name, it in definitions.items()
-        }
-
-        async def attribute() -> str:
-            index, task = Index(agent.path.parents[1], agent.path), "".join(agent.steps.prompts()[-1:])
-            try:
-                return await rewards.attribute(
-                    self.folder, index, profiles, amount, task, "operator", agent.steps.last()
-                )
-            finally:
-                index.close()
-
-        return asyncio.run(attribute())
-
-    def _record(self, name: str) -> Record:
+    def record(self, name: str) -> Record:
         return self.folder.status.value.daemons.get(name) or Record()
 
     def _change(self, change: control.Change) -> None:

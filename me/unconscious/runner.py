@@ -9,18 +9,18 @@ from pathlib import Path
 from me.cortex.roster import LOCAL
 from me.errors import Problem, describe
 from me.kernel.events import Emit, Event, Metered, Notice
-from me.kernel.events.daemons import DaemonsChanged
+from me.kernel.events.daemons import DaemonsChanged, DaemonView
 from me.kernel.faculty import Faculty, Percept
 from me.kernel.intents import Intent, NewConversation
 from me.memory.client import Index
 from me.store.body_schemas import Focus
-from me.store.daemon_schemas import Record, Switch
+from me.store.daemon_schemas import Record
 from me.store.document import Document
+from me.unconscious import listing
 from me.unconscious.catalogue import Catalogue
-from me.unconscious.control import why_down
+from me.unconscious.control import switch_of, why_down
 from me.unconscious.daemon import Daemon
 from me.unconscious.folder import Folder, Level
-from me.unconscious.listing import views
 from me.unconscious.recent import Recent
 from me.unconscious.routing import Routing
 from me.unconscious.triggers import Triggers
@@ -115,10 +115,11 @@ class Runner(Faculty):
                 self._turns.status.daemons.pop(name, None)
             if self._turns.status.followed != (changes := self.folder.control.value.changes):
                 self._turns.status.followed, self._unsaved = changes, True
-            if any([await self._align(name) for name in self.catalogue.definitions]):
+            default, why_off = self._default_model()
+            if any([await self._align(name, default, why_off) for name in self.catalogue.definitions]):
                 self.triggers.rewire()
             self.routing.follow(self._focus.value.description)
-            self._show()
+            self._show(default, why_off)
             await self._write()
 
     async def run_now(self, daemon: Daemon) -> str:
@@ -174,19 +175,25 @@ class Runner(Faculty):
             self._turns.restore()
             self._loaded = True
 
-    async def _align(self, name: str) -> bool:
+    def _default_model(self) -> tuple[str, str]:
+        """Or why there is none. Both are empty until the main model's server has been asked."""
+        try:
+            return self._turns.default_model() or "", ""
+        except NoDaemonModel as why:
+            return "", str(why)
+
+    async def _align(self, name: str, default: str, why_off: str) -> bool:
         """Whether it was started or stopped."""
         definition, control = self.catalogue.definitions[name], self.folder.control.value
         if name not in self.daemons:
             self.daemons[name] = Daemon(definition, self._turns.status.daemons.setdefault(name, Record()), self)
-        daemon, switch = self.daemons[name], control.daemons.get(name) or Switch()
+        daemon, switch = self.daemons[name], switch_of(name, control)
         down = why_down(definition, control)
         if not down and (self.shut_down or self.keeps_down):
             down = "stopped", "shut down"
-        try:
-            model = self._turns.identify(definition.pipeline.model)
-        except NoDaemonModel as why:
-            model, down = None, down or ("stopped", str(why))
+        model = self._turns.identify(named) if (named := definition.pipeline.model or default) else None
+        if not down and not model and why_off:
+            down = "stopped", why_off
         terms = (definition, switch.restarts, down, model)
         before, self._terms[name] = self._terms.get(name), terms
         if model and before == (*terms[:3], None) and daemon.record.state == "starting":
@@ -223,14 +230,11 @@ class Runner(Faculty):
             self._told.add(text)
             self._emit(Notice("daemons", text, "warning"))
 
-    def _show(self) -> None:
-        turns, model, why_off = self._turns, "", ""
+    def _show(self, model: str, why_off: str) -> None:
+        turns = self._turns
         busy = [name for name, it in self.daemons.items() if it.reading is not None]
-        daemons = tuple(views(self.catalogue.definitions.values(), self.folder.groups.value.groups, turns.status, busy))
-        try:
-            model = turns.default_model() or ""
-        except NoDaemonModel as why:
-            why_off = str(why)
+        rows = listing.rows(self.catalogue.definitions.values(), self.folder.groups.value.groups, turns.status, busy)
+        daemons = tuple(DaemonView(**it) for it in rows)
         runlevel = "halt" if self.shut_down else self.folder.control.value.runlevel
         local = turns.last_local if model == LOCAL else None
         speed = (local.device, round(local.tokens_a_second, 1)) if local else ("", 0.0)

@@ -41,7 +41,9 @@ class Triggers:
         self.rewired()
 
     def changed(self, paths: set[Path]) -> None:
-        if not (paths := {it for it in paths if it.parent in self._folders or it in self._folders}):
+        if not self._folders or not (
+            paths := {it for it in paths if it.parent in self._folders or it in self._folders}
+        ):
             return
         if any(path.is_dir() or path in self._folders for path in paths):
             self.rewire()

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 from me.body.working_set import focusing
-from me.cortex.conversation import BYTES_A_TOKEN, estimate_tokens
+from me.cortex.conversation import estimate_tokens
 from me.cortex.roster import LOCAL, Question, Roster, Said
 from me.errors import Problem
 from me.kernel.events import Event, Heard, StepStarted
@@ -100,16 +100,16 @@ class Turns:
             raise NoDaemonModel(SHARED_SERVER if self._roster.has_main() else NO_MODEL)
         return "haiku" if claude else None
 
-    def identify(self, named: str | None) -> str | None:
+    def identify(self, name: str) -> str:
         """Changes when the model behind the name does."""
-        settings, name = self._home.settings.value, named or self.default_model()
-        return name and f"{name} {settings.local_model if name == LOCAL else settings.models.get(name)}"
+        settings = self._home.settings.value
+        return f"{name} {settings.local_model if name == LOCAL else settings.models.get(name)}"
 
     def claim(self, daemon: Daemon) -> Claim:
         pipeline, critical = daemon.definition.pipeline, daemon.name == CRITICAL
         group = self._folder.groups.value.groups.get(pipeline.group) or Group()
         priority = (not critical, group.priority, pipeline.priority)
-        least = len((SYSTEM + pipeline.prompt).encode(errors="replace")) // BYTES_A_TOKEN + LEAST_DATA
+        least = estimate_tokens(SYSTEM + pipeline.prompt) + LEAST_DATA
         return Claim(daemon.name, daemon.name if critical else pipeline.group, group, priority, daemon.share, least)
 
     async def is_superseded(self, daemon: Daemon) -> bool:
@@ -117,7 +117,7 @@ class Turns:
         return (
             bool(daemon.reading)
             and await self._model(daemon) == LOCAL
-            and (await self._input(daemon))[1] != daemon.reading
+            and (await self._input(daemon, LOCAL))[1] != daemon.reading
         )
 
     async def take(self, daemon: Daemon, announce: Callable[[], None]) -> Said | None:
@@ -128,10 +128,10 @@ class Turns:
         async with self.accounts.admitted(self.claim(daemon)) as spending:
             daemon.reading, question = "", None
             try:
-                material, digest = await self._input(daemon)
+                model = await self._model(daemon)
+                material, digest = await self._input(daemon, model)
                 if digest == record.last_input:
                     return None
-                model = await self._model(daemon)
                 question, daemon.reading = self._question(daemon, material, spending.tokens), digest
                 announce()
                 said = await self._ask(model, question, spending)
@@ -168,11 +168,12 @@ class Turns:
         return said
 
     async def _model(self, daemon: Daemon) -> str:
-        if not (daemon.definition.pipeline.model or self.default_model()):
-            await self._roster.meet_main()
-        return daemon.definition.pipeline.model or self.default_model() or ""
+        if model := daemon.definition.pipeline.model or self.default_model():
+            return model
+        await self._roster.meet_main()
+        return self.default_model() or ""
 
-    async def _input(self, daemon: Daemon) -> tuple[Material, str]:
+    async def _input(self, daemon: Daemon, model: str) -> tuple[Material, str]:
         standing = self._folder.rewards.value.daemons.get(daemon.name) or Standing()
         known = {
             "request": self.recent.request,
@@ -180,9 +181,7 @@ class Turns:
             "daemon": {"name": daemon.name, "reward_weight": daemon.share, **standing.model_dump()},
         }
         material = await asyncio.to_thread(self._gatherer.gather, daemon.definition, known, self.recent.actions())
-        return material, material.digest(
-            daemon.definition.pipeline.model_dump_json(), self.identify(await self._model(daemon)) or ""
-        )
+        return material, material.digest(daemon.definition.pipeline.model_dump_json(), self.identify(model))
 
     def _focus_is_manual(self) -> bool:
         """By the file's time, since someone who edits it does not update `changed_at`."""

@@ -35,6 +35,7 @@ def meant(source):
         "Customer\nExported 2024-05-01, by name,,,\n,,,,\n" + CLEAN.replace("\n", "\n,,,,\n\n") + "Total,2\n",
         CLEAN + CLEAN.partition("\n")[0],
         CLEAN.upper(),
+        CLEAN.replace("Zoë", "<b>Zo&euml;</b>&nbsp;").replace("Ek", "\x1b[32mEk\x1b[0m"),
         CLEAN.replace(",00", ",").replace(",02", ",2").replace("093", "093.0"),
         dated("04/03/1980", "24/11/1981"),
         dated("29284", "29914.5"),

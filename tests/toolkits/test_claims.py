@@ -77,6 +77,9 @@ def test_the_example_by_the_command_line(oss, me, urls, site, model):
     assert [it["status"] for it in oss("health", "--json")] == ["ok", "ok"]
     oss("unwatch", "widget", urls[1])
     assert [(len(it["feeds"]), it["claims"]) for it in oss("topics", "--json")] == [(1, 5)]
+    oss("unwatch", "widget")
+    oss("watch", "WIDGET")
+    assert (len(oss("claims", "--json")), len(oss("hypotheses", "--json"))) == (5, 2)
 
 
 async def test_the_example_by_the_agent(workspace, agent_folder, urls, site, model):

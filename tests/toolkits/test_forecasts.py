@@ -76,6 +76,8 @@ def test_the_example_by_the_command_line(forecast, me, asides, model, agent_fold
     assert "h1 no longer exists" in forecast("resolve", "f2", "yes")
     assert "There is no forecast f9" in forecast("resolve", "f9", "yes", status=1)
     assert "no theory or hypothesis named ../x" in forecast("ask", "--about", "../x", status=1)
+    (agent_folder / "forecasts/forecasts.jsonl").write_text("[]\n")
+    assert "1 damaged line" in forecast("calibration") and "1 damaged line" in me("forecast", "list", "--json").stderr
 
 
 def test_the_example_by_the_agent(play, forecast, agent_folder):

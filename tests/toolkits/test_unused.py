@@ -2,19 +2,27 @@ import subprocess
 import sys
 
 PROGRAM = """
-import asyncio, pathlib, sys
+import pathlib, sys
 from me.app.cli import me
-from me.assembly import Agent
-from me.options import Options
 
 def loaded(*names):
     return [it for it in sys.modules if it.startswith(names)]
+
+for listing in ("daemon list", "oss topics", "forecast list", "investigate", "ontology sources --json"):
+    me(listing.split(), standalone_mode=False)
+assert not loaded("asyncio", "yaml", "me.kernel.events", "me.cortex"), "a listing is slow to start"
+for name in loaded("me.toolkits", "anyascii"):
+    del sys.modules[name]
 
 try:
     me(["run", "Hello"])
 except SystemExit as end:
     assert not end.code
 assert not loaded("me.toolkits", "anyascii"), loaded("me.toolkits")
+import asyncio
+from me.assembly import Agent
+from me.options import Options
+
 toolbox = Agent(Options(pathlib.Path.cwd(), agent="other")).core.toolbox
 asyncio.run(toolbox.load_kits())
 assert sum(it.startswith("oss_") for it in toolbox.all()) == 10

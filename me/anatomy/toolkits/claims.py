@@ -43,10 +43,7 @@ class Feeds(OffersJobs):
         return {"poll_feeds": self._poll}
 
     async def _poll(self, arguments: Mapping[str, Any]) -> Outcome:
-        desk = await asyncio.to_thread(self.desk)
-        from me.toolkits.claims.order import brief
-
-        return await brief(await desk.poll(), self._core.agent, self._core.masker.mask, self._core.emit)
+        return await (await asyncio.to_thread(self.desk)).poll_and_brief(self._core.emit)
 
 
 def build(core: Core) -> list[Faculty]:

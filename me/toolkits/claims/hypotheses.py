@@ -37,10 +37,10 @@ def keep(
 
     def change(file: Hypotheses) -> None:
         if text[0] == "h" and text[1:].isdecimal():
-            if (own := find(file, text)).topic != topic:
+            if (own := find(file, text)).topic.casefold() != topic.casefold():
                 raise Problem(f"{text} is a hypothesis on {own.topic}, not on {topic}.")
-        elif same := [it for it in file.hypotheses.values() if (it.topic, it.text) == (topic, text)]:
-            own = same[0]
+        elif same := [id for id, it in ledger.rivals(topic).items() if it.text == text]:
+            own = file.hypotheses[same[0]]
         else:
             file.made += 1
             while f"h{file.made}" in file.hypotheses:

@@ -4,7 +4,7 @@ import asyncio
 import fcntl
 import os
 import textwrap
-from collections import Counter
+from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -110,7 +110,9 @@ class Ingest:
 
     def _file(self, feeds: Sequence[tuple[str, Feed]], pages: Sequence[Page | BadFeed | None]) -> None:
         ledger = self.ledger
-        seen = set(ledger.seen.read() if any(isinstance(it, Page) for it in pages) else ())
+        seen: dict[str, set[str]] = defaultdict(set)
+        for mark in ledger.seen.read() if any(isinstance(it, Page) for it in pages) else ():
+            seen[mark.entry].add(mark.wording)
         for (topic, feed), page in zip(feeds, pages, strict=True):
             before = ledger.health(topic, feed)
             if isinstance(page, BadFeed):
@@ -126,11 +128,11 @@ class Ingest:
                 self._enqueue(topic, feed, page, seen, first=before.read_at is None)
             ledger.set_health(topic, feed, Health(validators=(page or before).validators, read_at=now()))
 
-    def _enqueue(self, topic: str, feed: Feed, page: Page, seen: set[Seen], *, first: bool) -> None:
-        wordings = Counter(it.entry for it in seen)
+    def _enqueue(self, topic: str, feed: Feed, page: Page, seen: dict[str, set[str]], *, first: bool) -> None:
+        """`seen` has the wordings of each entry."""
         for number, entry in enumerate(page.entries):
             mark = Seen(digest(topic, feed.name, entry.key), digest(entry.title, entry.text))
-            if mark in seen or wordings[mark.entry] >= MOST_WORDINGS:
+            if mark.wording in (wordings := seen[mark.entry]) or len(wordings) >= MOST_WORDINGS:
                 continue
             recent = entry.is_dated and now() - entry.when < 2 * WEEK
             if not first or number < (FIRST_AT_MOST if recent else FIRST_AT_LEAST):
@@ -144,12 +146,12 @@ class Ingest:
                         title=entry.title,
                         text=text,
                         link=entry.link,
-                        when=entry.when if not wordings[mark.entry] else now(),
+                        when=now() if wordings else entry.when,
                         trust=feed.trust,
                     )
                     self.ledger.enqueue(f"{mark.entry}-{mark.wording}-{part}", item)
             self.ledger.seen.add([mark])
-            seen.add(mark)
+            wordings.add(mark.wording)
 
     async def _read_and_tell(self, done: str, *, again: bool) -> Poll:
         ledger, read, trouble = self.ledger, 0, ""

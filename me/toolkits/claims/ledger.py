@@ -17,6 +17,7 @@ from me.toolkits.claims.records import (
     Feed,
     Health,
     Hypotheses,
+    Hypothesis,
     Item,
     Seen,
     Sighting,
@@ -62,7 +63,7 @@ class Ledger:
     def topic(self, typed: str, *, may_be_new: bool = False) -> str:
         """As the operator spelt it first."""
         names, typed = self.topics(), required(typed, "a topic's name", 40)
-        found = next((name for name in names if name.casefold() == typed.casefold()), None)
+        found = self._spellings().get(typed.casefold())
         if not (found or may_be_new):
             raise Problem(f"There is no topic named {typed!r}. There are: {', '.join(names) or 'none'}.")
         return found or typed
@@ -79,12 +80,16 @@ class Ledger:
     def claims(self) -> dict[str, dict[str, Claim]]:
         """By topic and id. An entry that was read again counts once for each claim."""
         topics: dict[str, dict[str, Claim]] = defaultdict(dict)
-        counted = set()
+        counted, spelt = set(), self._spellings()
         for it in sorted(self.sightings.read(), key=lambda it: it.when):
             if (it.claim, it.entry) not in counted:
                 counted.add((it.claim, it.entry))
-                topics[it.topic].setdefault(it.claim, Claim([])).sightings.append(it)
+                topics[spelt.get(it.topic.casefold(), it.topic)].setdefault(it.claim, Claim([])).sightings.append(it)
         return topics
+
+    def rivals(self, topic: str) -> dict[str, Hypothesis]:
+        every = self.hypotheses.checked().hypotheses
+        return {id: it for id, it in every.items() if it.topic.casefold() == topic.casefold()}
 
     def record(self, sightings: Iterable[Sighting]) -> None:
         with folder_lock(self.folder):
@@ -139,3 +144,7 @@ class Ledger:
 
     def enqueue(self, name: str, item: Item) -> None:
         write_atomically(private_folder(self.queue) / f"{name}.json", serialise(item))
+
+    def _spellings(self) -> dict[str, str]:
+        """A topic that is watched anew, or renamed, in another case keeps what is known of it."""
+        return {name.casefold(): name for name in reversed(self.choices.value.topics)}

@@ -1,25 +1,17 @@
 """The standing order that polls the feeds."""
 
-import asyncio
-from collections.abc import Callable
-from operator import methodcaller
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 from me.errors import Problem
-from me.kernel.events import Emit, Notice
 from me.society.orders.book import Book
-from me.society.orders.order import ADVISORY, Order, Outcome
+from me.society.orders.entry import Entry
+from me.society.orders.order import Order
 from me.society.orders.schedule import checked_interval
-from me.store.agent import AgentDirectory
-from me.store.schemas import Finding
 from me.toolkits.claims.records import Who
-
-if TYPE_CHECKING:
-    from me.toolkits.claims.ingest import Poll
+from me.toolkits.views import View
 
 NAME, JOB = "feeds", "poll_feeds"
 USUAL_INTERVAL, TIMEOUT = "1h", 1_800
-INFORMATIONAL = 1
 
 
 def draft(every: str | None) -> Order:
@@ -33,7 +25,7 @@ def draft(every: str | None) -> Order:
 
 def arrange(book: Book, by: Who, every: str | None = None) -> str:
     """Blocks. The operator's asking is their grant; the agent only proposes. An order that exists is left alone."""
-    if any(it.name == NAME or (it.order and it.order.job == JOB) for it in book.entries()):
+    if _entry(book):
         return standing(book) + " Edit its file to change how often." * bool(every)
     entry = book.propose(NAME, draft(every), by)
     if by == "the operator":
@@ -43,8 +35,7 @@ def arrange(book: Book, by: Who, every: str | None = None) -> str:
 
 def standing(book: Book) -> str:
     """Blocks."""
-    entry = next((it for it in book.entries() if it.name == NAME or (it.order and it.order.job == JOB)), None)
-    if not entry:
+    if not (entry := _entry(book)):
         return "No standing order polls the feeds. `me oss watch` sets one up."
     if not entry.order or entry.state != "active":
         return f"Nothing polls the feeds yet: the order {entry.name} is “{entry.state}”. See /orders or `me orders`."
@@ -52,11 +43,10 @@ def standing(book: Book) -> str:
     return f"The order {entry.name} polls {when}, while the cockpit or `me daemon boot` runs."
 
 
-async def brief(poll: "Poll", agent: AgentDirectory, mask: Callable[[str], str], emit: Emit) -> Outcome:
-    """A shift is filed here, since a rule tells of a state, and would take two shifts in a row for one."""
-    for shift in poll.shifts:
-        level, details = ADVISORY if shift.notable else INFORMATIONAL, mask("\n".join(shift.details))
-        finding = Finding(order=NAME, level=level, title=f"shifted on {shift.title}", output=details)
-        await asyncio.to_thread(agent.inbox.update, methodcaller("file", finding))
-        emit(Notice("feeds", f"Shift in {shift.title}. /oss shows it.", evidence=details))
-    return Outcome(1 if poll.troubles else 0, poll.text)
+def with_standing(health: View, book: Book) -> View:
+    """Blocks."""
+    return replace(health, body=f"{health.body}\n{standing(book)}") if health.rows else health
+
+
+def _entry(book: Book) -> Entry | None:
+    return next((it for it in book.entries() if it.name == NAME or (it.order and it.order.job == JOB)), None)

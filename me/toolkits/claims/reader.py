@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 
+from me.cortex.conversation import estimate_tokens
 from me.cortex.roster import MAIN, Roster
 from me.errors import Problem
 from me.text import one_line
@@ -51,7 +52,7 @@ class Reader:
     async def _read_one(self, path: Path, item: Item, known: Known) -> None:
         ledger, choices = self._ledger, self._ledger.choices.checked()
         question = extraction.question(item, choices.topics.get(item.topic, Topic()).about, known)
-        at_most = len(f"{question.system}{question.text}".encode()) // 3 + question.max_tokens
+        at_most = estimate_tokens(question.system + question.text) + question.max_tokens
         if ledger.state.checked().spent() + at_most > choices.tokens_a_day:
             raise OverBudget(f"today's {choices.tokens_a_day:,} tokens are spent (tokens_a_day in feeds.json).")
         said = await self._roster.ask(choices.model or await self._cheap_model(), question)

@@ -1,12 +1,12 @@
 """The ledger in words and as data. Each function blocks, and covers every topic unless it is given one."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
 from me.text import ago, counted
 from me.toolkits.claims import trends
-from me.toolkits.claims.hypotheses import shares
 from me.toolkits.claims.ledger import NO_TOPICS, Ledger
 from me.toolkits.claims.records import Claim, now
 from me.toolkits.claims.trends import DAYS_PLOTTED, LISTED, WEEK, Claims, at_most, contrast
@@ -21,7 +21,7 @@ def _by_topic(ledger: Ledger, only: str, part: Callable[[str, Claims], Part], be
     names, claims = ledger.topics(only), ledger.claims()
     parts = [part(name, claims[name]) for name in names]
     text = between.join("\n".join(lines) for _, lines in parts) or NO_TOPICS
-    return View([row for rows, _ in parts for row in rows], f"{text}\n{ledger.sightings.problem}".rstrip())
+    return View([row for rows, _ in parts for row in rows], text, ledger.sightings.problem)
 
 
 def topics(ledger: Ledger) -> View:
@@ -71,14 +71,16 @@ def claims(ledger: Ledger, topic: str = "", words: str = "", limit: int = 20) ->
 
 
 def drift(ledger: Ledger, topic: str = "") -> View:
+    unread = Counter(it.topic for it in ledger.waiting()[0].values() if now() - it.when < 2 * WEEK)
+
     def part(name: str, claims: Claims) -> Part:
         it = trends.drift(name, claims, now())
         lines = [f"{name}: reports", bars([("this week", it.this_week), ("last week", it.last_week)])]
         if claims and not it.last_week_is_whole:
             began = min(claim.first.when for claim in claims.values())
             lines.append(f"The ledger begins on {day(began)}, so last week may not be whole.")
-        if unread := sum(it.topic == name and now() - it.when < 2 * WEEK for it in ledger.waiting()[0].values()):
-            lines.append(f"Not counted: {counted(unread, 'unread item')}.")
+        if unread[name]:
+            lines.append(f"Not counted: {counted(unread[name], 'unread item')}.")
         if it.divergence is not None:
             lines.append(f"Their words differ by {it.divergence:.2f}, on a scale of 0 to 1.")
         named = {"Rising": it.rising, "Falling": it.falling}
@@ -109,8 +111,10 @@ def dynamics(ledger: Ledger, topic: str = "") -> View:
 
 
 def hypotheses(ledger: Ledger, topic: str = "") -> View:
+    from me.toolkits.claims.hypotheses import shares  # it brings in YAML, which would slow the other listings
+
     def part(name: str, claims: Claims) -> Part:
-        rivals = {id: it for id, it in ledger.hypotheses.checked().hypotheses.items() if it.topic == name}
+        rivals = ledger.rivals(name)
         if not (weights := shares(rivals, claims)):
             return [], [f"{name} has no hypotheses. Ask the agent for some, or use `me oss suppose`."]
         rows = [*weights.items(), ("none of these", 1 - sum(weights.values()))]
@@ -154,10 +158,9 @@ def health(ledger: Ledger, topic: str = "") -> View:
         "`me oss poll --again` tries what is resting or set aside."
         * any(it["failures"] or it["set_aside"] for it in rows),
         state.trouble,
-        ledger.sightings.problem,
         *problems,
     ]
-    return View(rows, "\n".join(filter(None, lines)))
+    return View(rows, "\n".join(filter(None, lines)), ledger.sightings.problem)
 
 
 def _daily(counts: list[int]) -> str:

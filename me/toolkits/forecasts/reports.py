@@ -6,13 +6,13 @@ from typing import Any
 
 from me.text import counted
 from me.toolkits.forecasts import scoring
-from me.toolkits.forecasts.panel import OUTCOMES, Panel
-from me.toolkits.forecasts.scoring import COIN, OUTCOMES_NEEDED, Forecast, Record
+from me.toolkits.forecasts.archive import Archive
+from me.toolkits.forecasts.scoring import COIN, OUTCOMES_NEEDED, WORDS, Forecast, Record
 from me.toolkits.plots import bars, plot
 from me.toolkits.views import View, day, flat
 
-WORDS = {outcome: word for word, outcome in OUTCOMES.items()}
 NONE_YET = 'No forecast yet. `me forecast ask "Will …?"` puts a question to the panel, or ask the agent to.'
+NONE_RESOLVED = "No forecast is resolved yet. Each outcome will score the personas, and show here."
 
 
 def percent(probability: float) -> str:
@@ -36,20 +36,20 @@ def headline(forecast: Forecast) -> str:
     return f"{forecast.id:<4} {percent(forecast.probability):>4} {WORDS[forecast.outcome]:<4} {flat(forecast.question)}"
 
 
-def listing(panel: Panel, *, only_open: bool, limit: int | None) -> View:
+def listing(archive: Archive, *, only_open: bool, limit: int | None) -> View:
     """Blocks. The latest first."""
-    known = panel.forecasts()
+    known = archive.forecasts()
     found = [it for it in reversed(known.values()) if it.outcome is None or not only_open]
     lines = [*map(headline, found[:limit])] or ["No forecast is open." if known else NONE_YET]
     lines += [f"and {len(found) - limit:,} more"] if limit and len(found) > limit else []
-    return View([_row(it) for it in found[:limit]], "\n".join([*lines, panel.journal.problem]).strip())
+    return View([_row(it) for it in found[:limit]], "\n".join(lines), archive.journal.problem)
 
 
-def calibration(panel: Panel) -> View:
+def calibration(archive: Archive) -> View:
     """Blocks. The panel's row comes first, then each persona's."""
-    forecasts = panel.forecasts().values()
+    forecasts = archive.forecasts().values()
     if not (calls := scoring.panel_calls(forecasts)):
-        return View([], "No forecast is resolved yet. Each outcome will score the personas, and show here.")
+        return View([], NONE_RESOLVED, archive.journal.problem)
     whole, bins = Record.of(calls), scoring.calibration(calls)
     personas = sorted(scoring.records(forecasts).items(), key=lambda it: it[1].brier or 0)
     room = max(len(name) for name, _ in personas)
@@ -69,11 +69,10 @@ def calibration(panel: Panel) -> View:
             y_label="how often it happened; the line is perfect",
         ),
         *(f"said {percent(it.said):>4}, happened {percent(it.happened):>4} of {it.forecasts:,}" for it in bins),
-        panel.journal.problem,
     ]
     rows = [{"persona": None, **asdict(whole), "bins": [asdict(it) for it in bins]}]
     rows += [{"persona": name, **asdict(it), "weight": it.weight} for name, it in personas]
-    return View(rows, "\n".join(lines).strip())
+    return View(rows, "\n".join(lines), archive.journal.problem)
 
 
 def _row(it: Forecast) -> dict[str, Any]:

@@ -16,6 +16,7 @@ COIN = 0.25
 LIGHTEST, HEAVIEST, OUTCOMES_NEEDED = 0.5, 2.0, 10
 DISSENT = 0.2
 BINS = 5
+WORDS = {True: "yes", False: "no", None: "open"}
 
 
 @dataclass(frozen=True, slots=True)

@@ -55,20 +55,20 @@ class ClaimHypothesis:
     def __init__(self, name: str, ledger: Ledger) -> None:
         self.name, self._ledger = name, ledger
         self._found = hypotheses.find(ledger.hypotheses.checked(), name)
+        self._topic = ledger.topic(self._found.topic, may_be_new=True)
 
     def predictions(self) -> dict[str, bool | None]:
         return self._found.predictions
 
     def background(self) -> str:
-        topic, ledger = self._found.topic, self._ledger
+        topic, ledger = self._topic, self._ledger
         said = reports.claims(ledger, topic, limit=CLAIMS_SHOWN).text if topic in ledger.topics() else ""
         return f"It is predicted by a hypothesis, which may be wrong: {self._found.text}\n{said}"
 
     def settle(self, prediction: str, outcome: bool | None) -> str:
-        file, topic = self._ledger.hypotheses, self._found.topic
-        file.update(lambda it: hypotheses.find(it, self.name).predictions.update({prediction: outcome}))
-        rivals = {id: it for id, it in file.value.hypotheses.items() if it.topic == topic}
-        share = hypotheses.shares(rivals, self._ledger.claims()[topic])[self.name]
+        ledger = self._ledger
+        ledger.hypotheses.update(lambda it: hypotheses.find(it, self.name).predictions.update({prediction: outcome}))
+        share = hypotheses.shares(ledger.rivals(self._topic), ledger.claims()[self._topic])[self.name]
         return f"{self.name} now has {share:.0%} of belief."
 
 

@@ -1,25 +1,25 @@
-"""Started by `client.analyse`. It prints the analysis, or one line about why there is none."""
+"""Makes one analysis, in the process that `client.analyse` starts."""
 
 import asyncio
 import base64
 import hashlib
 import sqlite3
-import sys
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from me.cortex.local.client import LocalModel
-from me.errors import Problem, describe
+from me.errors import Problem
 from me.memory.client import Index
 from me.store.document import Document, Schema
 from me.store.files import encode_json, private_folder, write_atomically
 from me.store.home import Home
 from me.store.steps import Steps
+from me.toolkits.apart import serve
 from me.toolkits.geometry import measures
 from me.toolkits.geometry.client import FOLDER, Analysis, Kind, saved_at
 from me.toolkits.geometry.measures import Vectors
@@ -76,7 +76,7 @@ async def layers(home: Path, agent: Path, last: int) -> Analysis:
     names, labels = list(registers), [n for n, examples in enumerate(registers.values()) for _ in examples]
     turns = [it for it in read_turns(Steps(agent), min(last, TURNS_PLACED)) if it.speaker == "agent"]
     texts = [*(it for examples in registers.values() for it in examples), *(it.text for it in turns)]
-    with closing(LocalModel(home, Path(path))) as model:
+    with closing(LocalModel(home, Path(path).expanduser())) as model:
         answers = [await model.hidden_states(text) for text in texts]
     raw = np.array([[np.frombuffer(layer, np.float32) for layer in answer] for answer in answers])
     # Every text shares a large offset, which would make all cosines nearly 1.
@@ -100,15 +100,12 @@ async def layers(home: Path, agent: Path, last: int) -> Analysis:
     }
 
 
-def main(kind: Kind, home: Path, agent: Path, last: int) -> None:
-    try:
-        data = encode_json(asyncio.run({"trajectory": trajectory, "layers": layers}[kind](home, agent, last)))
-        private_folder(agent / FOLDER)
-        write_atomically(saved_at(agent, kind), data)
-    except Exception as error:
-        sys.exit(" ".join(describe(error).split()))
-    sys.stdout.buffer.write(data)
+def _analyse(kind: Kind, home: str, agent: str, last: int) -> Analysis:
+    analysis = asyncio.run({"trajectory": trajectory, "layers": layers}[kind](Path(home), Path(agent), last))
+    private_folder(Path(agent, FOLDER))
+    write_atomically(saved_at(Path(agent), kind), encode_json(analysis))
+    return analysis
 
 
 if __name__ == "__main__":
-    main(cast(Kind, sys.argv[1]), Path(sys.argv[2]), Path(sys.argv[3]), int(sys.argv[4]))
+    serve(_analyse)

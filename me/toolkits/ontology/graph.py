@@ -12,9 +12,6 @@ from me.toolkits.ontology.layout import Layout
 from me.toolkits.ontology.words import company_name, fold, words
 
 Data = dict[str, Any]
-EMPTY = (
-    "Nothing has been ingested yet. `me ontology ingest FILE`, or the tool ontology_ingest, adds a CSV or JSON file."
-)
 MOST_SHOWN = 50
 READ = "id NOT GLOB '@*'"
 """A record that is a file's row, and no mere mention in a link column."""

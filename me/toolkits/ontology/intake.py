@@ -1,5 +1,6 @@
 """From a file to a source that is ready to keep. Nothing is written here, so a bad file changes nothing."""
 
+import html
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +16,10 @@ from me.toolkits.ontology.tables import Table, read_table
 from me.toolkits.ontology.words import is_placeholder
 
 SECRET_COLUMN = re.compile(r"(passw(or)?d|pwd|passphrase|secret|token|(api|private|access)key)(hash)?$")
+MARKUP = re.compile(
+    r"&(?:[a-zA-Z]{2,8}|#\d{1,7}|#x[0-9a-fA-F]{1,6});|</?(?:[biup]|br|em|strong|span) ?/?>|\x1b\[[\d;]*m"
+)
+"""What a web page or a terminal leaves in an export. The `;` of `&amp;` would part a value in two."""
 BETWEEN_CELLS, ROWS_MASKED_AT_ONCE = " \0 ", 1_000
 Censor = Callable[[str], str]
 
@@ -36,7 +41,7 @@ def take_in(folder: Path, path: Path, name: str, wishes: Wishes, censor: Censor)
 
     try:
         table = read_table(path, known, wishes.encoding, wishes.within)
-        _mask(table, censor)
+        _clean(table, censor)
         present = set(map(columns.squashed, table.columns))
         # Something else may have been saved as export.csv, and that is no newer export.
         name = name or next((it for it in earlier if _is_mostly_in(earlier[it], present)), "")
@@ -64,8 +69,8 @@ def _cells(table: Table, column: str) -> list[tuple[str, str]]:
     return [(f"{table.unit} {row}", cells[column]) for row, cells in table.rows if column in cells]
 
 
-def _mask(table: Table, censor: Censor) -> None:
-    """Many cells in one call, which is far quicker, but apart, so that no mask swallows a delimiter."""
+def _clean(table: Table, censor: Censor) -> None:
+    """Masks many cells in one call, which is far quicker, but apart, so that no mask swallows a delimiter."""
     secret = {column for column in table.columns if SECRET_COLUMN.search(columns.squashed(column))}
     for start in range(0, len(table.rows), ROWS_MASKED_AT_ONCE):
         places = [(cells, column) for _, cells in table.rows[start : start + ROWS_MASKED_AT_ONCE] for column in cells]
@@ -74,7 +79,11 @@ def _mask(table: Table, censor: Censor) -> None:
         for (cells, column), text in zip(
             places, masked if len(masked) == len(texts) else map(censor, texts), strict=True
         ):
-            cells[column] = "[secret:column]" if column in secret else text
+            cells[column] = "[secret:column]" if column in secret else MARKUP.sub(_unmarked, text).strip()
+
+
+def _unmarked(markup: re.Match[str]) -> str:
+    return html.unescape(markup[0]) if markup[0].startswith("&") else " " * markup[0].startswith("<")
 
 
 def _notes(table: Table, heading: Heading) -> list[str]:

@@ -4,6 +4,11 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from me.errors import Problem
+
+EMPTY = (
+    "Nothing has been ingested yet. `me ontology ingest FILE`, or the tool ontology_ingest, adds a CSV or JSON file."
+)
 VERSION = 2
 """Of the index and the scoring: a change rebuilds every index."""
 
@@ -17,6 +22,14 @@ class Layout:
         self.edges = self.folder / "edges.jsonl"
         self.merges = self.folder / "merges.jsonl"
         self.index = self.folder / "index.sqlite"
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(self.sources.glob("*.jsonl"))
+
+    def require_sources(self) -> None:
+        if self.is_empty:
+            raise Problem(EMPTY)
 
     def stamp(self) -> str:
         files = filter(Path.exists, [*sorted(self.sources.glob("*.jsonl")), self.decisions, self.edges])
