@@ -4,7 +4,6 @@ The process reads a line of JSON with its arguments, and answers with `{"done"}`
 write `{"mask"}` lines and read each back masked, so that the agent's secrets need not be handed over.
 """
 
-import asyncio
 import json
 import sys
 from collections.abc import Callable, Mapping
@@ -17,13 +16,15 @@ from me.store.spawning import plain_environment, python
 
 async def run_apart(module: str, arguments: Mapping[str, object], censor: Callable[[str], str] = str) -> Any:
     """The module calls `serve`. Cancelling ends its process."""
+    import asyncio  # not above, where the job would pay for it too
+
     worker = await asyncio.create_subprocess_exec(
         *python(module),
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.DEVNULL,
         cwd="/",
-        env=plain_environment() | {"OPENBLAS_NUM_THREADS": "1"},
+        env=plain_environment() | {"OPENBLAS_NUM_THREADS": "1", "PYDANTIC_DISABLE_PLUGINS": "1"},
         limit=sys.maxsize,
     )
     assert worker.stdin and worker.stdout

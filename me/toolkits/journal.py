@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, Literal, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -11,6 +11,8 @@ from me.store.files import append_line, private_folder
 from me.text import counted
 
 R = TypeVar("R")
+Who = Literal["the operator", "the agent"]
+"""On whose word a record is kept."""
 
 
 class Journal(Generic[R]):

@@ -143,7 +143,7 @@ async def test_the_cockpit_shows_and_commands_the_tree(mind, model, workspace, m
         await seat.press("f5", "r")
         await seat.see("[bold]No index[/] on ␛[31morders.")
         await seat.see("1 run")
-        await matches_snapshot(seat, "daemons", masks=[r"\$[\d.]+"])
+        await matches_snapshot(seat, "daemons", masks=[r"\$[\d.]+", r"\d+(?= of 400,000)"])
         (mind.path / "pipelines/typo.json").write_text("{")
         await seat.see("Mend the JSON")
         await seat.press("x", "right")

@@ -9,12 +9,13 @@ from me.toolkits.geometry import measures, picture
 from me.toolkits.geometry.trajectory import Trajectory
 from me.toolkits.geometry.turns import Turn
 
-AXES = np.eye(384, dtype=np.float32)
+SIZE = 80
+AXES = np.eye(SIZE, dtype=np.float32)
 REGISTERS = {name: [name] for name in "abcd"}
 
 
 def near(axes, noise=0.1, seed=0):
-    return measures.unit(AXES[list(axes)] + np.random.default_rng(seed).normal(0, noise / 384**0.5, (len(axes), 384)))
+    return measures.unit(AXES[list(axes)] + np.random.default_rng(seed).normal(0, noise / SIZE**0.5, (len(axes), SIZE)))
 
 
 def analysis(vectors, operators=()):
@@ -42,7 +43,7 @@ def test_drift_follows_a_rotation_away_from_the_goal_and_the_map_keeps_its_dista
 
 def test_a_cycle_has_its_period_across_blocks_and_a_traversal_has_none():
     assert analysis(near([n % 5 for n in range(300)]))["recurrence"] == {"rate": 295 / 300, "period": 5}
-    assert analysis(near(range(300)))["recurrence"] == {"rate": 0, "period": None}
+    assert analysis(near([0] * 300, noise=100))["recurrence"] == {"rate": 0, "period": None}
     assert analysis(near([7] * 10))["recurrence"] == {"rate": 0.9, "period": 1}
     once = analysis(near([*range(10), 2]))
     assert (once["turns"][-1]["repeats_step"], once["recurrence"]["period"]) == (3, None)

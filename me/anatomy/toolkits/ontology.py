@@ -63,7 +63,7 @@ def build(core: Core) -> list[Faculty]:
         from me.toolkits.ontology.client import Ontology
         from me.toolkits.ontology.tools import OntologyTools
 
-        return OntologyTools(Ontology(core.agent.path, core.masker.mask), core.files.resolve).all()
+        return OntologyTools(Ontology(core.agent.path, core.masker.mask), core.files.resolve).tools()
 
     return [
         Kit("ontology", "duplicates and links among customers, vendors or hosts in files", load),

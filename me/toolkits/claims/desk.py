@@ -13,7 +13,8 @@ from me.society.orders.order import ADVISORY, Outcome
 from me.store.schemas import Finding
 from me.toolkits.claims import order, reports
 from me.toolkits.claims.ledger import Ledger
-from me.toolkits.claims.records import Feed, Who
+from me.toolkits.claims.records import Feed
+from me.toolkits.journal import Who
 from me.toolkits.views import View
 
 if TYPE_CHECKING:

@@ -22,12 +22,11 @@ from me.toolkits.claims.records import (
     Seen,
     Sighting,
     State,
-    Who,
     digest,
     now,
 )
 from me.toolkits.claims.sameness import Known
-from me.toolkits.journal import Journal
+from me.toolkits.journal import Journal, Who
 from me.toolkits.views import flat, required
 
 LONGEST_CLAIM, LONGEST_QUOTE = 400, 1_000

@@ -7,7 +7,7 @@ from me.society.orders.book import Book
 from me.society.orders.entry import Entry
 from me.society.orders.order import Order
 from me.society.orders.schedule import checked_interval
-from me.toolkits.claims.records import Who
+from me.toolkits.journal import Who
 from me.toolkits.views import View
 
 NAME, JOB = "feeds", "poll_feeds"

@@ -4,15 +4,15 @@ import hashlib
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from math import prod
-from typing import Annotated, Literal
+from typing import Annotated
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, AwareDatetime, Field
 
 from me.store.document import Schema
+from me.toolkits.journal import Who
 
 Trust = Annotated[float, Field(ge=0, le=1)]
-Who = Literal["the operator", "the agent"]
 OWN_TRUST: dict[Who, float] = {"the operator": 0.9, "the agent": 0.3}
 
 

@@ -13,7 +13,8 @@ from me.text import clip
 from me.toolkits.claims import hypotheses, reports
 from me.toolkits.claims.desk import Desk
 from me.toolkits.claims.ledger import feeds_at
-from me.toolkits.claims.records import Who, digest
+from me.toolkits.claims.records import digest
+from me.toolkits.journal import Who
 from me.toolkits.views import View
 
 AGENT: Who = "the agent"

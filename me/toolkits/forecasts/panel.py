@@ -13,11 +13,12 @@ from me.memory.layout import Layout
 from me.store.files import folder_lock
 from me.text import clip, one_line
 from me.toolkits.claims.ledger import Ledger
-from me.toolkits.claims.records import Who, now
+from me.toolkits.claims.records import now
 from me.toolkits.forecasts.archive import Archive
 from me.toolkits.forecasts.personas import Persona, read_personas
 from me.toolkits.forecasts.scoring import WORDS, Forecast, Opinion, Record, records
 from me.toolkits.forecasts.subjects import Gone, find_subject
+from me.toolkits.journal import Who
 from me.toolkits.replies import Unreadable, answer_in
 from me.toolkits.views import day, flat, required
 

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from pydantic import AwareDatetime, Field
 
-from me.toolkits.claims.records import Who
+from me.toolkits.journal import Who
 
 COIN = 0.25
 """The Brier score of always saying one half."""

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from me.errors import Problem
-from me.limbs.reading import require_file
 from me.memory.schemas import now
 from me.text import counted, one_line
 from me.toolkits.ontology import columns, dates
@@ -26,7 +25,6 @@ Censor = Callable[[str], str]
 
 def take_in(folder: Path, path: Path, name: str, wishes: Wishes, censor: Censor) -> tuple[Source, list[str]]:
     """The source, whose rows have no numbers yet, and what the operator should know about it."""
-    require_file(path)
     kept = headings(folder)
     name = name and slug(name)
     origin = str(path), wishes.within

@@ -51,6 +51,8 @@ def _require_at_most(count: int, most: int, things: str) -> None:
 
 
 def _text(path: Path, encoding: str) -> str:
+    if not path.is_file():
+        raise Problem(f"{path} {'is not a file' if path.exists() else 'does not exist'}. Name a CSV or JSON file.")
     _require_at_most(path.stat().st_size, MOST_BYTES, "bytes")
     data = path.read_bytes()
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"%PDF")):

@@ -25,7 +25,7 @@ class OntologyTools:
     def __init__(self, ontology: Ontology, resolve: Callable[[str], Path]) -> None:
         self._ontology, self._resolve = ontology, resolve
 
-    def all(self) -> list[Tool]:
+    def tools(self) -> list[Tool]:
         return [Tool(getattr(self, name)) for name in vars(OntologyTools) if name.startswith("ontology_")]
 
     async def ontology_ingest(
