@@ -61,6 +61,11 @@ def test_a_tool_is_written_called_in_the_next_step_and_again_after_a_restart(pla
     }
     sources = {it["name"]: it["source"] for it in json.loads(me("tools", "--json").stdout)}
     assert (sources["count_marks"], sources["run_command"], sources["pandoc"]) == ("tools/marks.py", "core", "program")
+    cache = agent_folder.parents[1] / "tools.cache"
+    cache.write_text(cache.read_text().replace("run_command", "as_kept"))
+    assert "as_kept" in me("tools").stdout
+    cache.write_text(cache.read_text().replace("[", "[1", 1))  # as if by another edition
+    assert "as_kept" not in me("tools").stdout
 
 
 def test_a_broken_tool_is_told_with_file_and_line_and_is_never_imported(play, me, put, workspace, agent_folder):

@@ -23,6 +23,7 @@ from me.limbs.plain import plain
 from me.options import Mode
 from me.society.orders.book import Book
 from me.society.orders.order import Order, Outcome
+from me.society.processes import run_process
 
 KEPT_BYTES = 128 << 10
 """Of each end of an output."""
@@ -114,27 +115,10 @@ class Commands:
         return step
 
     async def _run(self, command: Cleared, seconds: float) -> Outcome:
-        process = await asyncio.create_subprocess_exec(
-            *command.argv,
-            stdin=asyncio.subprocess.DEVNULL,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.STDOUT,
-            env=command.env,
-            cwd=self._book.workspace,
-            start_new_session=True,
-        )
         output, note = Ends(), ""
-        try:
-            async with asyncio.timeout(seconds):
-                status = await output.read(process)
-        except TimeoutError:
+        status = await run_process(command.argv, command.env, self._book.workspace, seconds, output.take)
+        if status is None:
             status, note = TIMED_OUT, f"\n[Stopped after {seconds:g} s, its timeout.]"
-        finally:
-            with suppress(ProcessLookupError, TimeoutError):
-                if process.returncode is None:
-                    process.terminate()
-                    async with asyncio.timeout(3):
-                        await output.read(process)
         return Outcome(status, (await asyncio.to_thread(self._as_text, output) + note).strip("\n"))
 
     def _as_text(self, output: "Ends") -> str:
@@ -148,13 +132,11 @@ class Ends:
     def __init__(self) -> None:
         self._kept, self._cut = bytearray(), False
 
-    async def read(self, process: asyncio.subprocess.Process) -> int:
-        assert process.stdout
-        while chunk := await process.stdout.read(1 << 16):
-            self._kept += chunk
-            self._cut |= len(self._kept) > 2 * KEPT_BYTES
-            del self._kept[KEPT_BYTES:-KEPT_BYTES]
-        return await process.wait()
+    def take(self, chunk: bytes) -> bool:
+        self._kept += chunk
+        self._cut |= len(self._kept) > 2 * KEPT_BYTES
+        del self._kept[KEPT_BYTES:-KEPT_BYTES]
+        return True
 
     def joined(self) -> bytes:
         if not self._cut:

@@ -5,7 +5,6 @@ import json
 import keyword
 import re
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from me.boundary.code import runs_code
 from me.boundary.sandbox import tethered
 from me.errors import Problem
 from me.kernel.actions import Action, Result
+from me.society.processes import run_process
 from me.society.tools.reading import Definition
 from me.text import one_line
 
@@ -68,36 +68,22 @@ def _checked(tool: Definition, given: dict[str, Any]) -> dict[str, Any]:
 
 
 async def _run(tool: Definition, argv: list[str], env: dict[str, str], cwd: Path, job: bytes) -> Result:
-    pipe = asyncio.subprocess.PIPE
-    process = await asyncio.create_subprocess_exec(
-        *argv, stdin=pipe, stdout=pipe, stderr=asyncio.subprocess.STDOUT, env=env, cwd=cwd, start_new_session=True
-    )
-    assert process.stdin and process.stdout
     output, stopped = bytearray(), ""
-    try:
-        async with asyncio.timeout(tool.seconds):
-            process.stdin.write(job)
-            process.stdin.close()
-            while len(output) <= MOST_BYTES and (chunk := await process.stdout.read(1 << 16)):
-                output += chunk
-            if len(output) > MOST_BYTES:
-                stopped = "it printed over 1 MB. Have it write a file, or sum up"
-                del output[output.rfind(b"\n", MOST_BYTES // 2) + 1 or MOST_BYTES :]  # half a secret is not masked
-            else:
-                await process.wait()
-    except TimeoutError:
+
+    def take(chunk: bytes) -> bool:
+        if len(output) <= MOST_BYTES:
+            output.extend(chunk)
+        return len(output) <= MOST_BYTES
+
+    status = await run_process(argv, env, cwd, tool.seconds, take, job)
+    if len(output) > MOST_BYTES:
+        stopped = "it printed over 1 MB. Have it write a file, or sum up"
+        del output[output.rfind(b"\n", MOST_BYTES // 2) + 1 or MOST_BYTES :]  # half a secret is not masked
+    elif status is None:
         stopped = f"it took over {tool.seconds:g} s. TIMEOUT = SECONDS in its file gives it longer"
-    finally:
-        if process.returncode is None:
-            with suppress(ProcessLookupError, TimeoutError):
-                process.terminate()
-                async with asyncio.timeout(3):
-                    while await process.stdout.read(1 << 16):
-                        pass
-                    await process.wait()
     text = output.decode(errors="replace").rstrip()
     if stopped:
         return Result(f"{text}\n[{tool.path}, line {tool.line}: stopped, as {stopped}.]".lstrip(), True, "stopped")
-    if process.returncode:
-        return Result(text or f"{tool.path}: {tool.name} ended with status {process.returncode}.", True, "failed")
+    if status:
+        return Result(text or f"{tool.path}: {tool.name} ended with status {status}.", True, "failed")
     return Result(text or "Done. It returned nothing.", summary="done")
