@@ -18,7 +18,7 @@ from me.cortex.endpoint import Endpoint, choose_endpoint
 from me.cortex.link import Link
 from me.errors import Problem, describe
 from me.kernel.events import Bus, Event, Notice, RunEnded
-from me.kernel.faculty import Faculty
+from me.kernel.faculty import Faculty, overriding
 from me.kernel.intents import Intent, Interrupt, NewConversation, Say
 from me.kernel.loop import Kernel
 from me.kernel.operator import Operator
@@ -93,7 +93,7 @@ class Agent:
             self.past = list(retell(directory.steps, max(first_step, last_step - STEPS_RETOLD + 1), last_step))
         self._kernel = Kernel(self._cortex, self._faculties, toolbox, ledger, operator, emit, last_step)
         self.bus.listen(self._recorder.record)
-        for faculty in faculties:
+        for faculty in overriding(Faculty.follow, faculties):
             self.bus.listen(faculty.follow)
         self._run: asyncio.Task[RunEnded] | None = None
         self._last: RunEnded | None = None
@@ -124,7 +124,7 @@ class Agent:
     @asynccontextmanager
     async def alive(self) -> AsyncIterator[None]:
         """On the way out, everything is saved and every process is ended."""
-        lives = [asyncio.create_task(self._live(faculty)) for faculty in self._faculties]
+        lives = [asyncio.create_task(self._live(it)) for it in overriding(Faculty.live, self._faculties)]
         try:
             await asyncio.sleep(0)
             yield

@@ -1,6 +1,6 @@
 """The one seam between the loop and everything that gives an agent a body."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -108,3 +108,8 @@ class Faculty(Protocol):
     async def live(self) -> None:
         """Runs beside the loop for as long as the agent does, and is then cancelled."""
         return
+
+
+def overriding(hook: Callable[..., object], faculties: Iterable[Faculty]) -> list[Faculty]:
+    """Those that do something in this hook."""
+    return [it for it in faculties if getattr(type(it), hook.__name__) is not hook]

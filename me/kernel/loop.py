@@ -21,7 +21,7 @@ from me.kernel.events import (
     ToolStarted,
 )
 from me.kernel.events.scaffold import HeldBack
-from me.kernel.faculty import Faculty, Progress, Refused, Stop
+from me.kernel.faculty import Faculty, Progress, Refused, Stop, overriding
 from me.kernel.ledger import Ledger
 from me.kernel.mind import Mind, Overflow, Reply
 from me.kernel.operator import Operator
@@ -44,6 +44,7 @@ class Kernel:
     ) -> None:
         self._mind = mind
         self._faculties = faculties
+        self._censors = overriding(Faculty.censor, faculties)
         self._toolbox = toolbox
         self._ledger = ledger
         self._operator = operator
@@ -76,7 +77,7 @@ class Kernel:
         return self._end("done", reply.text, "".join(faculty.caveat() for faculty in self._faculties))
 
     def censor(self, text: str) -> str:
-        for faculty in self._faculties:
+        for faculty in self._censors:
             text = faculty.censor(text)
         return text
 
