@@ -1,13 +1,13 @@
 """A JSON Lines file of typed records that only grows."""
 
 import codecs
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from me.store.files import append_line, private_folder
+from me.store.files import append_lines, private_folder
 from me.text import counted
 
 R = TypeVar("R")
@@ -25,14 +25,11 @@ class Journal(Generic[R]):
 
     def read(self) -> list[R]:
         records, damaged = [], []
-        if self.path.exists():
-            with self.path.open("rb") as file:
-                for number, line in enumerate(file, 1):
-                    try:
-                        if line := line.removeprefix(codecs.BOM_UTF8).strip():
-                            records.append(self._adapter.validate_json(line))
-                    except ValidationError:
-                        damaged.append(number)
+        for number, line in numbered_lines(self.path):
+            try:
+                records.append(self._adapter.validate_json(line))
+            except ValidationError:
+                damaged.append(number)
         self.problem = ""
         if damaged:
             how_many = counted(len(damaged), "damaged line")
@@ -41,5 +38,12 @@ class Journal(Generic[R]):
 
     def add(self, records: Iterable[R], *, durable: bool = False) -> None:
         private_folder(self.path.parent)
-        for record in records:
-            append_line(self.path, self._adapter.dump_python(record, mode="json"), durable=durable)
+        append_lines(self.path, (self._adapter.dump_python(it, mode="json") for it in records), durable=durable)
+
+
+def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
+    """Those that are not empty. A missing file has none."""
+    if path.exists():
+        with path.open("rb") as file:
+            lines = (line.removeprefix(codecs.BOM_UTF8).strip() for line in file)
+            yield from ((number, line) for number, line in enumerate(lines, 1) if line)

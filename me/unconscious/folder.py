@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 
 from me.store.daemon_schemas import Control, DaemonStatus, Groups, Rewards
 from me.store.document import Document
-from me.store.files import append_line, private_folder, read_lines, write_atomically
+from me.store.files import append_lines, private_folder, read_lines, write_atomically
 
 Level = Literal["debug", "info", "warn", "error", "critical"]
 LEVELS: tuple[Level, ...] = get_args(Level)
@@ -30,8 +30,8 @@ class Log:
         with suppress(FileNotFoundError):
             if self._path.stat().st_size > self._most_bytes:
                 self._path.replace(self._older)
-        for entry in entries:
-            append_line(self._path, {"timestamp": datetime.now(UTC).isoformat(timespec="milliseconds"), **entry})
+        now = datetime.now(UTC).isoformat(timespec="milliseconds")
+        append_lines(self._path, ({"timestamp": now, **entry} for entry in entries))
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         yield from read_lines(self._older)

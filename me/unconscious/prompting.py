@@ -13,6 +13,7 @@ from me.errors import Problem
 from me.kernel.perception import as_data
 from me.senses.excerpts import excerpt, expand, newest_files, opened
 from me.store.daemon_schemas import Source, stream_file
+from me.store.files import read_object
 from me.unconscious.catalogue import Definition
 from me.unconscious.folder import Folder
 
@@ -147,18 +148,13 @@ class Gatherer:
         if root == "streams":
             value, keys = self._folder.stream(stream_file(".".join(keys))), []
         elif root == "body":
-            value, keys = self._body_file(BODY_FILES.get(keys[0], keys[0])), keys[1:]
+            file = Path(self.places["body"], f"{BODY_FILES.get(keys[0], keys[0])}.json")
+            value, keys = read_object(file), keys[1:]
         for key in keys:
             value = value.get(key) if isinstance(value, Mapping) else None
-        if value in (None, "", []):
+        if value in (None, "", [], {}):
             return "(none)"
         return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-    def _body_file(self, name: str) -> object:
-        try:
-            return json.loads(Path(self.places["body"], f"{name}.json").read_bytes())
-        except (OSError, ValueError, RecursionError):
-            return None
 
 
 def _size(text: str) -> int:

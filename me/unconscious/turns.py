@@ -60,6 +60,7 @@ class Turns:
         self._home, self._agent, self._folder = home, agent, folder
         self._roster, self._gatherer, self._censor = roster, gatherer, censor
         self._writer = ThreadPoolExecutor(1, "daemons")
+        self._saved = b""
 
     def restore(self) -> None:
         """Blocks."""
@@ -84,8 +85,11 @@ class Turns:
         """Saves happen in order, and also when nobody waits for them any longer."""
 
         def write(status: bytes) -> None:
-            self._folder.journal.add(*entries)
-            write_atomically(self._folder.status.path, status)
+            if entries:
+                self._folder.journal.add(*entries)
+            if status != self._saved:
+                write_atomically(self._folder.status.path, status)
+                self._saved = status
 
         # With an indent, json takes several times as long, and this is on the event loop at every run.
         text = json.dumps(self.status.model_dump(), ensure_ascii=False, separators=(",\n", ": "))

@@ -1,6 +1,5 @@
 """An agent's turns, read from its steps."""
 
-import json
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -59,7 +58,7 @@ def _requests_before(steps: Steps, first: int) -> Iterator[str]:
 
 
 def _goals(steps: Steps, step: int) -> list[str]:
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        working = json.loads((steps.folder(step) / "state.json").read_bytes())["working_set"]
+    with suppress(KeyError, TypeError):
+        working = steps.read(step, "state.json")["working_set"]
         return [one_line(it, LONGEST_TEXT) for it in (*working["goals"], *working["active_tasks"])]
     return []

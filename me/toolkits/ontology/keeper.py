@@ -12,14 +12,15 @@ from pydantic import BaseModel
 
 from me.errors import Problem
 from me.memory.schemas import now
-from me.store.files import append_line, drafted, encode_json, folder_lock, read_lines
+from me.store.files import append_line, drafted, folder_lock
 from me.text import counted
-from me.toolkits.ontology import sources
+from me.toolkits.journal import numbered_lines
+from me.toolkits.ontology import merge_log, sources
 from me.toolkits.ontology.clusters import Groups, Outcome, Pair, Ruling, cluster
 from me.toolkits.ontology.graph import Graph
 from me.toolkits.ontology.indexing import fill
 from me.toolkits.ontology.layout import Layout
-from me.toolkits.ontology.sources import Source, checked, numbered_lines, slug
+from me.toolkits.ontology.sources import Source, checked, slug
 from me.toolkits.ontology.wording import spell_totals
 
 Who = Literal["operator", "agent"]
@@ -152,16 +153,7 @@ class Keeper:
         index.executemany("UPDATE records SET entity = ? WHERE n = ?", [(groups.root(n), n) for n in sorted(members)])
         index.executemany("DELETE FROM outcomes WHERE a = ?", [(n,) for n in members])
         index.executemany("INSERT INTO outcomes VALUES (?, ?, ?, ?, ?)", outcomes)
-        logged = {frozenset(it.get("records", ())): it.get("event") for it in read_lines(self._layout.merges)}
-        standing = {frozenset(merge["records"]): merge for merge in Graph(index).merges()}
-        undone = [pair for pair, event in logged.items() if event == "merged" and pair not in standing]
-        events = [{"event": _fate(Graph(index), pair), "records": sorted(pair)} for pair in undone]
-        events += [{"event": "merged", **merge} for pair, merge in standing.items() if logged.get(pair) != "merged"]
-        if events:
-            when = {"when": now()}
-            append_line(self._layout.merges, events[0] | when)
-            with self._layout.merges.open("ab") as log:
-                log.writelines(encode_json(event | when) + b"\n" for event in events[1:])
+        merge_log.bring_up_to_date(self._layout.merges, Graph(index))
 
     def _sources(self) -> dict[str, Source]:
         folder = self._layout.sources
@@ -197,12 +189,6 @@ class Keeper:
     def _totals(self) -> str:
         with closing(self._layout.connect()) as index:
             return spell_totals(Graph(index).totals())
-
-
-def _fate(graph: Graph, merge: frozenset[str]) -> str:
-    """Its records may still be one entity, by other merges."""
-    entities = {None if (n := graph.number_of(record)) is None else graph.entity_of(n) for record in merge}
-    return "superseded" if len(entities) == 1 and None not in entities else "unmerged"
 
 
 def _contents(source: Source) -> list[dict[str, str]]:

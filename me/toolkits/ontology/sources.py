@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from me.errors import Problem
 from me.store.files import encode_json, private_folder, write_atomically
+from me.toolkits.journal import numbered_lines
 from me.toolkits.ontology.columns import Kind
 from me.toolkits.ontology.dates import Order
 from me.toolkits.ontology.profiles import Profile, profile
@@ -78,12 +79,6 @@ def checked(schema: type[M], path: Path, number: int, line: bytes) -> M:
         fault = error.errors()[0] if isinstance(error, ValidationError) else {"loc": (), "msg": "it is not JSON"}
         cause = ": ".join(map(str, [*fault["loc"], fault["msg"]]))
         raise Problem(f"{path}, line {number}: {cause}. Mend or remove that line.") from None
-
-
-def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
-    if path.exists():
-        with path.open("rb") as file:
-            yield from ((number, line) for number, line in enumerate(file, 1) if line.strip())
 
 
 def headings(folder: Path) -> dict[str, Heading]:
