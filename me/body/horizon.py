@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from me.kernel.events import Asked, Choice, Event, Metered
 from me.kernel.faculty import Advice, Faculty, Percept, Progress, Stop
@@ -24,6 +24,12 @@ def _limit(flag: Amount | None, at_launch: Amount | None, now: Amount | None) ->
     return min(flag, now) if flag and now and now != at_launch else flag or now
 
 
+class Limits(NamedTuple):
+    steps: int | None
+    minutes: float | None
+    cost: float
+
+
 class Horizon(Faculty):
     def __init__(
         self,
@@ -39,6 +45,8 @@ class Horizon(Faculty):
         self._spent = spent
         self._summary = summary
         self._operator = operator
+        self._limits = self._read_limits()
+        """As of the last check."""
         self._began = self._spent_before = self._context = 0.0
         self._budgets = 1
         self._taken = 0
@@ -48,18 +56,19 @@ class Horizon(Faculty):
 
     @property
     def max_steps(self) -> int | None:
-        return _limit(self._options.max_steps, self._at_launch.max_steps, self._config.value.max_steps)
+        return self._read_limits().steps
 
     @property
     def max_cost(self) -> float:
-        return _limit(self._options.max_cost, self._at_launch.max_cost, self._config.value.max_cost) or 0
+        return self._read_limits().cost
 
     @property
     def cost_left(self) -> float:
-        return self.max_cost * (self._budgets * (1 - self._used()["cost"]) if self._working else 1)
+        self._limits = self._read_limits()
+        return self._limits.cost * (self._budgets * (1 - self._used()["cost"]) if self._working else 1)
 
     async def before_step(self, progress: Progress) -> None:
-        self._taken = progress.step - progress.first_step
+        self._taken, self._limits = progress.step - progress.first_step, self._read_limits()
         if self._taken == 0:
             self._began, self._spent_before, self._budgets = time.monotonic(), self._spent(), 1
             self._refusal = ""
@@ -77,15 +86,14 @@ class Horizon(Faculty):
             if self._refusal:
                 raise Stop(self._refusal)
             if self._working:
+                self._limits = self._read_limits()
                 await self._check(self._used())
 
     async def _check(self, used: dict[str, float]) -> None:
         if used.get("time", 0) >= 1:
-            raise self._stop(
-                f"Stopped after {self._config.value.max_minutes:g} minutes, the max_minutes in config.json."
-            )
+            raise self._stop(f"Stopped after {self._limits.minutes:g} minutes, the max_minutes in config.json.")
         if used["cost"] >= 1:
-            cost, budget = self._spent() - self._spent_before, self.max_cost
+            cost, budget = self._spent() - self._spent_before, self._limits.cost
             choices = (Choice("y", "yes", f"allow ${budget:.2f} more"), Choice("n", "no", "stop"))
             answer = await self._operator.ask(Asked("", f"This request has cost ${cost:.2f}. Go on?", choices))
             if answer is None or answer.choice == "no":
@@ -101,11 +109,11 @@ class Horizon(Faculty):
 
     def perceive(self) -> Iterable[Percept]:
         """In tenths, so that it changes seldom."""
-        used, steps = self._used() | {"context": self._context}, self.max_steps
+        used, steps = self._used() | {"context": self._context}, self._limits.steps
         limits = {
             "steps": f"{steps} steps",
-            "time": f"{self._config.value.max_minutes or 0:g} minutes",
-            "cost": f"${self.max_cost * self._budgets:g}",
+            "time": f"{self._limits.minutes or 0:g} minutes",
+            "cost": f"${self._limits.cost * self._budgets:g}",
             "context": "the context, which is compacted when full",
         }
         parts = [f"{int(share * 10) * 10}% of {limits[name]}" for name, share in used.items()]
@@ -114,7 +122,7 @@ class Horizon(Faculty):
 
     def advise(self) -> Advice | None:
         used = self._used()
-        if self.max_steps and self._taken > 1 and self._taken == self.max_steps - 1:
+        if self._limits.steps and self._taken > 1 and self._taken == self._limits.steps - 1:
             return Advice("horizon", "This is your last step. Say what is done and what is left.", urgency=9)
         if (nearest := max(used, key=used.__getitem__)) and used[nearest] >= FINAL_STRETCH:
             return Advice("horizon", f"The limit on {nearest} is near. Wrap up: finish what is open, and report.", 7)
@@ -122,11 +130,16 @@ class Horizon(Faculty):
             return Advice("horizon", "The context will soon be compacted. Put your open tasks in the working set.", 3)
         return None
 
+    def _read_limits(self) -> Limits:
+        flags, first, now = self._options, self._at_launch, self._config.value
+        cost = _limit(flags.max_cost, first.max_cost, now.max_cost) or 0
+        return Limits(_limit(flags.max_steps, first.max_steps, now.max_steps), now.max_minutes, cost)
+
     def _used(self) -> dict[str, float]:
-        minutes, steps = self._config.value.max_minutes, self.max_steps
+        minutes, steps = self._limits.minutes, self._limits.steps
         used = {"steps": self._taken / steps} if steps else {}
         used |= {"time": (time.monotonic() - self._began) / 60 / minutes} if minutes else {}
-        return used | {"cost": (self._spent() - self._spent_before) / (self.max_cost * self._budgets)}
+        return used | {"cost": (self._spent() - self._spent_before) / (self._limits.cost * self._budgets)}
 
     def _stop(self, why: str) -> Stop:
         self._refusal = f"{why}\n{self._summary()}".strip()

@@ -128,7 +128,8 @@ class Place(Faculty):
             if self._spot and self._spot[0] != spot:
                 self._record(self._spot[0], spot, "attach" if self._spot[1] is not pane else "detected", here)
             self._spot = spot, pane
-        self.here = replace(here, route=tuple(self._moves))
+        route = tuple(self._moves)
+        self.here = here if here.route == route else replace(here, route=route)
         if self.here != was:
             self._emit(self.here)
         return self.here
@@ -171,7 +172,7 @@ class Place(Faculty):
             repo_root=about.repository or None,
             trust_tier=self._assessor.trust(self._assessor.place_of(pane)),
             network_zone=_zone(env.get("SSH_CONNECTION", "")) if gateway else "offline" if self._offline else "local",
-            route=(),
+            route=tuple(self._moves),
         )
 
 

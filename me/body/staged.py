@@ -14,6 +14,7 @@ class Staged:
         self.paths: list[str] = []
         self._workspace = workspace
         self._confine = confine
+        self._candidates = [str(folder / ".git") for folder in (workspace, *workspace.parents)]
         self._seen: tuple[int, ...] = (0, 0)
 
     @property
@@ -40,9 +41,17 @@ class Staged:
         self.paths = listed.stdout.decode(errors="replace").split("\0")[:-1] if listed.returncode == 0 else []
 
     def _stamp(self) -> tuple[int, ...]:
-        git = next((it / ".git" for it in (self._workspace, *self._workspace.parents) if (it / ".git").exists()), None)
-        if git and git.is_file():  # a linked worktree
-            with git.open(errors="replace") as pointer:
-                git = git.parent / pointer.readline(4096).removeprefix("gitdir:").strip()
-        files = [git / name for name in ("index", "logs/HEAD")] if git else [None, None]
-        return tuple(path.stat().st_mtime_ns if path and path.exists() else 0 for path in files)
+        git = next(filter(os.path.exists, self._candidates), None)
+        if git is None:
+            return 0, 0
+        if os.path.isfile(git):  # a linked worktree
+            with open(git, errors="replace") as pointer:
+                git = os.path.join(os.path.dirname(git), pointer.readline(4096).removeprefix("gitdir:").strip())
+        return _changed_at(f"{git}/index"), _changed_at(f"{git}/logs/HEAD")
+
+
+def _changed_at(path: str) -> int:
+    try:
+        return os.stat(path).st_mtime_ns
+    except (OSError, ValueError):
+        return 0

@@ -20,7 +20,8 @@ class Surroundings(Faculty):
         self._workspace = workspace
         folders = [workspace, *workspace.parents]
         self._repository = next((folder for folder in folders if (folder / ".git").exists()), None)
-        self._note_folders = folders[: folders.index(self._repository or workspace) + 1][::-1]
+        self._root = self._repository or workspace
+        self._note_files = [[it / name for name in NOTE_FILES] for it in folders[folders.index(self._root) :: -1]]
         self._entries = self._list()
         self._inode = workspace.stat().st_ino
 
@@ -30,7 +31,7 @@ class Surroundings(Faculty):
         yield Percept("machine", f"{platform.system()} {platform.machine()}, {datetime.date.today()}")
         yield Percept("workspace", f"{self._workspace}, {git}. At launch it held: {self._entries}")
         yield Percept("workspace trouble", self._trouble())
-        yield Percept("project notes", "\n\n".join(filter(None, map(self._notes, self._note_folders))))
+        yield Percept("project notes", "\n\n".join(filter(None, map(self._notes, self._note_files))))
 
     def _trouble(self) -> str:
         try:
@@ -44,10 +45,10 @@ class Surroundings(Faculty):
         more = f" and {len(names) - MOST_ENTRIES:,} more" if len(names) > MOST_ENTRIES else ""
         return (" ".join(names[:MOST_ENTRIES]) or "nothing") + more
 
-    def _notes(self, folder: Path) -> str:
-        for path in (folder / name for name in NOTE_FILES):
+    def _notes(self, candidates: list[Path]) -> str:
+        for path in candidates:
             # A cloned project must not be able to send us a private file by linking its notes to it.
-            if path.is_file() and os.access(path, os.R_OK) and path.resolve().is_relative_to(self._note_folders[0]):
+            if os.access(path, os.R_OK) and path.is_file() and path.resolve().is_relative_to(self._root):
                 with path.open(encoding="utf-8-sig", errors="replace") as file:
                     text = file.read(LONGEST_NOTES)
                     more = "\n[… it goes on: use read_file]" if file.read(1) else ""

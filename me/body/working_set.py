@@ -4,6 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from typing import Annotated
 
 from pydantic import Field
@@ -97,23 +98,13 @@ class Working(Faculty):
         return Result("Set.", summary="set")
 
     def obey(self, intent: Intent) -> None:
-        def put(it: WorkingSet) -> None:
-            assert isinstance(intent, PutGoal)
-            at = it.goals.index(intent.replaces) if intent.replaces in it.goals else len(it.goals)
-            it.goals[at : at + 1] = [intent.text]
-            it.goals = list(dict.fromkeys(it.goals))
-
-        def move(it: WorkingSet) -> None:
-            assert isinstance(intent, MoveGoal)
-            if intent.text in it.goals:
-                at = it.goals.index(intent.text)
-                it.goals.insert(max(at + intent.by, 0), it.goals.pop(at))
-
         match intent:
             case SetFocus(text):
                 self._chores.do(lambda: self._agent.focus.update(focusing(text, "operator")), self.reload)
-            case PutGoal() | MoveGoal():
-                self._edit(put if isinstance(intent, PutGoal) else move)
+            case PutGoal():
+                self._edit(partial(_put, intent))
+            case MoveGoal():
+                self._edit(partial(_move, intent))
             case CloseGoal(text, why):
                 self._edit(self._closing(text, why, could_revisit=True))
 
@@ -204,6 +195,18 @@ class Working(Faculty):
         self._actions.append(f"{'✗' if outcome.failed else '✓'} {one_line(outcome.call.gist, 80)}")
         self._failures = {goal: self._failures.get(goal, 0) + outcome.failed for goal in self._shown.goals}
         self.reload()
+
+
+def _put(goal: PutGoal, it: WorkingSet) -> None:
+    at = it.goals.index(goal.replaces) if goal.replaces in it.goals else len(it.goals)
+    it.goals[at : at + 1] = [goal.text]
+    it.goals = list(dict.fromkeys(it.goals))
+
+
+def _move(goal: MoveGoal, it: WorkingSet) -> None:
+    if goal.text in it.goals:
+        at = it.goals.index(goal.text)
+        it.goals.insert(max(at + goal.by, 0), it.goals.pop(at))
 
 
 def focusing(description: str, by: str, streams: list[str] | None = None) -> Callable[[Focus], None]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from me.boundary.confinement import UNCONFINED
+from me.boundary.confinement import UNCONFINED, Confinement
 from me.boundary.judge.verdict import Finding, Place, Tier, Verdict
 from me.boundary.places import Trust
 from me.boundary.sandbox import Policy
@@ -96,3 +96,8 @@ def only_sets_git_config(command: str, policy: Policy) -> bool:
 
 def before_wildcard(path: Path) -> Path:
     return next(it for it in (path, *path.parents) if it.exists() or not glob.has_magic(str(it)))
+
+
+def confines(confinement: Confinement) -> bool:
+    """Whoever may use docker can reach every file of this machine, whatever the sandbox hides."""
+    return confinement.sandboxed and "docker" not in confinement.grants

@@ -118,28 +118,17 @@ class Assessor:
             raise Refused(PLAN_ONLY_READS.format(verdict.reason))
         reasons = [it for it in verdict.findings if it.tier is Tier.BLOCK]
         if not reasons and not policy.allows(path, access):
-            reasons = [
-                hold(
-                    f"{access}.guarded:{path}",
-                    f"The sandbox does not let {path} be {'read' if access == 'read' else 'changed'}.",
-                )
-            ]
+            done = "read" if access == "read" else "changed"
+            reasons = [hold(f"{access}.guarded:{path}", f"The sandbox does not let {path} be {done}.")]
         return Assessment(verdict, place, tuple(reasons), ())
 
     def discard(self, what: str, *, for_good: bool) -> Assessment:
         reason = f"It deletes a {what}" + (", which cannot be undone." if for_good else ".")
-        findings = (hold(f"discard:{what}", reason),) if for_good else ()
-        verdict, place = (
-            Verdict(Tier.BLOCK if for_good else Tier.NOTIFY, reason, findings),
-            self.place(self.workspace, {}),
-        )
-        return Assessment(verdict, place, tuple(self._reasons(verdict, place)), ())
+        return self._pathless(Tier.BLOCK if for_good else Tier.NOTIFY, f"discard:{what}", reason)
 
     def reach(self, effect: Reaches) -> Assessment:
         tier = Tier.BLOCK if effect.held else Tier.AUTONOMOUS if effect.only_reads else Tier.LOG
-        findings = (hold(effect.rule, effect.reason),) if effect.held else ()
-        verdict, place = Verdict(tier, effect.reason, findings), self.place(self.workspace, {})
-        return Assessment(verdict, place, tuple(self._reasons(verdict, place)), ())
+        return self._pathless(tier, effect.rule, effect.reason)
 
     @staticmethod
     def grant_reason(grant: str) -> Finding:
@@ -150,6 +139,11 @@ class Assessor:
     def withheld_in(self, command: str) -> list[str]:
         used = (name for name in self._confinement.withheld() if re.search(rf"\$\{{?#?{re.escape(name)}\b", command))
         return [name for name in used if f"env:{name}" not in self.granted]
+
+    def _pathless(self, tier: Tier, rule: str, reason: str) -> Assessment:
+        verdict = Verdict(tier, reason, (hold(rule, reason),) if tier is Tier.BLOCK else ())
+        place = self.place(self.workspace, {})
+        return Assessment(verdict, place, tuple(self._reasons(verdict, place)), ())
 
     def _reasons(self, verdict: Verdict, place: Place, command: str = "") -> list[Finding]:
         mode, sandboxed = self._mode(), self._confinement.sandboxed and not (place.remote or place.outside_sandbox)

@@ -145,10 +145,9 @@ class Gate(Faculty):
         pane, command = self._panes.use(effect.pane), effect.command
 
         def assess() -> Assessment:
-            fresh = self._assessor.place(pane.shell.own_cwd, os.environ)
-            return self._assessor.command(
-                command, fresh if effect.restart else self._assessor.place_of(pane), insists=insists
-            )
+            assessor = self._assessor
+            place = assessor.place(pane.shell.own_cwd, os.environ) if effect.restart else assessor.place_of(pane)
+            return assessor.command(command, place, insists=insists)
 
         insists = bool(effect.decision or self._decisions.unused)
         question = Asked("", f"Run this in {pane.name}?", (), command, "bash")
@@ -220,15 +219,14 @@ class Gate(Faculty):
             decision = effect.decision if isinstance(effect, RunsCommand) else ""
             identity = repr((question.title, question.subject, exactly, place.cwd, place.remote, assessment.grants))
             await self._approvals.obtain(shown, identity, reasons, self._decisions.take(decision))
-            again = await asyncio.to_thread(assess)
-            if (again.verdict.writes, again.verdict.deletes, again.place.cwd) != (
-                assessment.verdict.writes,
-                assessment.verdict.deletes,
-                place.cwd,
-            ):
+            if _touched(await asyncio.to_thread(assess)) != _touched(assessment):
                 raise Refused("Not done: what it would touch changed while the operator was deciding. Send it again.")
         elif assessment.reasons:
             self._emit(Notice("boundary", f"Allowed by your rule {', '.join(it.rule for it in assessment.reasons)}."))
         elif assessment.verdict.tier is Tier.NOTIFY:
             self._emit(Notice("boundary", assessment.verdict.reason))
         return assessment
+
+
+def _touched(assessment: Assessment) -> object:
+    return assessment.verdict.writes, assessment.verdict.deletes, assessment.place.cwd

@@ -6,9 +6,11 @@ import shlex
 import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
+from me.boundary.judge.paths import is_within
 from me.boundary.judge.verdict import Place
 
 Trust = Literal["high", "medium", "low"]
@@ -16,9 +18,7 @@ LEADING_CD = re.compile(r"\s*cd\s+([^;&|$`\n]+?)[ \t]*(?:&&|;|\n)")
 
 
 def local_place(workspace: Path, cwd: Path, env: Mapping[str, str], me_home: Path, grants: Iterable[str]) -> Place:
-    home = Path.home()
-    granted = [Path(grant.removeprefix("write:")).expanduser() for grant in grants if grant.startswith("write:")]
-    writable = (Path("/tmp"), Path("/var/tmp"), Path(tempfile.gettempdir()), home / ".cache", *granted)
+    home, writable = _folders(os.path.expanduser("~"), tempfile.gettempdir(), tuple(grants))
     return Place(workspace, cwd, home, env, writable, (me_home,))
 
 
@@ -29,4 +29,11 @@ def trust_at(place: Place, *, sandboxed: bool, command: str = "") -> Trust:
         with suppress(ValueError, IndexError):
             there = cwd / os.path.expanduser(shlex.split(going[1])[-1])
             cwd = there if os.path.isdir(there) else cwd
-    return "high" if sandboxed and Path(os.path.realpath(cwd)).is_relative_to(place.workspace) else "medium"
+    return "high" if sandboxed and is_within(os.path.realpath(cwd), str(place.workspace)) else "medium"
+
+
+@lru_cache(maxsize=8)
+def _folders(home: str, temp: str, grants: tuple[str, ...]) -> tuple[Path, tuple[Path, ...]]:
+    """Home, and the writable folders. A step asks for them several times, and making paths is slow."""
+    granted = [os.path.expanduser(grant.removeprefix("write:")) for grant in grants if grant.startswith("write:")]
+    return Path(home), tuple(map(Path, ("/tmp", "/var/tmp", temp, f"{home}/.cache", *granted)))

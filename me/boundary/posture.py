@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from me.boundary.approvals import Approvals
-from me.boundary.assessment import git_config_grant
+from me.boundary.assessment import confines, git_config_grant
 from me.boundary.assessor import Assessor
 from me.boundary.checkpoints import Checkpoints
 from me.boundary.confinement import UNCONFINED, Confinement
@@ -14,6 +14,7 @@ from me.boundary.sandbox import explain_refusal
 from me.kernel.actions import Call, Result
 from me.kernel.events import Emit, Event, Notice, PanesChanged, Posture
 from me.kernel.faculty import Faculty, Percept
+from me.limbs.pane import Pane
 from me.limbs.panes import Panes
 from me.options import Mode
 
@@ -87,7 +88,7 @@ class PostureKeeper(Faculty):
             if refusal:
                 notes.append(f"The sandbox refused: {refusal.what}.")
                 lacks |= {refusal.grant} if refusal.grant else set()
-            elif "processes" in self._assessor.judge.command(command, self._assessor.place_of(pane)).needs:
+            elif await asyncio.to_thread(self._signals_processes, command, pane):
                 notes.append("A pane can only signal its own processes: stop one in another pane with ctrl+c there.")
                 lacks.add(UNCONFINED)
         if not notes:
@@ -115,7 +116,7 @@ class PostureKeeper(Faculty):
     def show(self) -> Posture:
         pane, confinement = self._panes.get(self._panes.active), self._confinement
         place = self._assessor.place_of(pane) if pane else self._assessor.place(confinement.policy.workspace, {})
-        confined = confinement.sandboxed and not (place.remote or "docker" in confinement.grants)
+        confined = confines(confinement) and not place.remote
         if pane and pane.on_loan and {"docker", UNCONFINED} & set(pane.shell.terms):
             confined = False
         posture = Posture(
@@ -130,3 +131,6 @@ class PostureKeeper(Faculty):
             self._shown = posture
             self._emit(posture)
         return posture
+
+    def _signals_processes(self, command: str, pane: Pane) -> bool:
+        return "processes" in self._assessor.judge.command(command, self._assessor.place_of(pane)).needs

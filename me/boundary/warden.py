@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
+from me.boundary.assessment import confines
 from me.boundary.confinement import Confinement
 from me.boundary.tightening import RULES, loosening
 from me.errors import Problem
@@ -64,8 +65,7 @@ class Warden(Faculty):
 
     async def before_tool(self, call: Call, action: Action) -> Action:
         await self._inspect()
-        exposed = not self._confinement.sandboxed or "docker" in self._confinement.grants
-        if not exposed or not isinstance(action.effect, RunsCommand | TypesInput):
+        if confines(self._confinement) or not isinstance(action.effect, RunsCommand | TypesInput):
             return action
 
         async def perform() -> Result:

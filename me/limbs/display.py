@@ -61,7 +61,8 @@ class Display:
         self.fed += len(data)
         answers = b""
         for at in range(0, len(data), BYTES_A_TURN):
-            self._flowing.wait(LONGEST_STILL)
+            if not self._flowing.is_set():
+                self._flowing.wait(LONGEST_STILL)
             with self.held() as screen:
                 answers += screen.feed(data[at : at + BYTES_A_TURN])
         return answers

@@ -28,7 +28,9 @@ class MarkScanner:
     def scan(self, data: bytes) -> Iterator[bytes | Mark]:
         """The output in order, with our own marks taken out of it, wherever the reads were cut."""
         data, self._held, at = self._held + data, b"", 0
-        while found := self._opening.search(data, at):
+        # The pattern stops at every colour of a flood, whereas one byte is looked for at the speed of memory.
+        may_hold_marks = any(sign[0] in data and sign in data for sign in (b"?2004", b"]133;"))
+        while may_hold_marks and (found := self._opening.search(data, at)):
             if found[1]:
                 yield data[at : found.end()]
                 yield Mark(found[1].decode())

@@ -48,7 +48,7 @@ class Panes(Faculty):
         self.has_an_end_to_tell = False
         self._recheck: asyncio.TimerHandle | None = None
         self._marks: object = None
-        self._panes_told = 0
+        self._was_lone = False
         self._gateways_told: dict[str, Gateway | None] = {}
         self._inputs_at_takeover: dict[str, int] = {}
         self._shown: PanesChanged | None = None
@@ -110,8 +110,8 @@ class Panes(Faculty):
         panes = list(self)
         self._gateways_told = {pane.name: pane.shell.gateway() for pane in panes}
         # The location says where the active pane is, so a lone pane that merely moved is no news.
-        only_moved = len(panes) == 1 == self._panes_told and "(" not in reports.standing(panes[0])
-        self._panes_told = len(panes) if "(" not in "".join(map(reports.standing, panes)) else 0
+        is_lone = len(panes) == 1 and not reports.remarks(panes[0])
+        only_moved, self._was_lone = is_lone and self._was_lone, is_lone
         return [*news, Percept("panes", "; ".join(map(reports.standing, panes)), update="" if only_moved else None)]
 
     def obey(self, intent: Intent) -> None:

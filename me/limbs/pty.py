@@ -2,6 +2,7 @@
 
 import asyncio
 import fcntl
+import io
 import os
 import secrets
 import select
@@ -64,6 +65,7 @@ class Pty:
             raise Problem(f"{launch.argv[0]} could not start in {launch.cwd}: {error.strerror}.") from None
         self.pid = self._process.pid
         os.set_blocking(self.master, False)
+        self._output, self._buffer = io.FileIO(self.master, closefd=False), bytearray(BATCH_BYTES)
         self._exited, self._exiting = os.pipe()
         self._reader = threading.Thread(target=self._read, name="pty-reader", daemon=True)
 
@@ -143,12 +145,12 @@ class Pty:
     def _batch(self) -> bytes:
         """A pty gives 4 KB a read, and whatever handles it costs less in larger pieces. So a gush gets a moment to
         go on, which a key's echo or a prompt never waits for."""
-        batch, deadline = bytearray(), time.monotonic() + BATCH_SECONDS
+        batch, size, deadline = memoryview(self._buffer), 0, time.monotonic() + BATCH_SECONDS
         while True:
-            before = len(batch)
+            before = size
             with suppress(OSError):
-                while len(batch) < BATCH_BYTES and (piece := os.read(self.master, 4096)):
-                    batch += piece
-            if len(batch) - before < GUSH_BYTES or len(batch) >= BATCH_BYTES or time.monotonic() > deadline:
-                return bytes(batch)
+                while size < BATCH_BYTES and (count := self._output.readinto(batch[size:])):
+                    size += count
+            if size - before < GUSH_BYTES or size == BATCH_BYTES or time.monotonic() > deadline:
+                return bytes(batch[:size])
             time.sleep(GUSH_PAUSE)

@@ -2,7 +2,6 @@
 
 import base64
 import itertools
-import struct
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -35,9 +34,10 @@ def read(path: Path, first: int, limit: int | None) -> Result:
         raise Problem(f"{path} is over 1 GB. Use head, tail or grep on it.")
     with path.open("rb") as file:
         start = file.read(8192)
-    media_type = next((kind for sign, kind in IMAGE_SIGNS.items() if start.startswith(sign)), None)
-    if media_type and (media_type != "image/webp" or start[8:12] == b"WEBP"):
-        return _image(path, media_type, size, start)
+    if _media_type(start):
+        if size > LARGEST_IMAGE or not (image := as_image(path.read_bytes())):
+            raise Problem(f"{path} is over 3.75 MB or {WIDEST_IMAGE:,} pixels a side. Read a smaller copy.")
+        return Result(f"The image {path.name}:", summary=f"image, {size // 1024 + 1} KB", image=image)
     if b"\0" in start:
         raise Problem(f"{path} is binary or UTF-16 ({size:,} bytes). Use file, xxd or iconv on it.")
     with path.open(encoding="utf-8-sig", errors="replace") as text:
@@ -49,6 +49,15 @@ def read(path: Path, first: int, limit: int | None) -> Result:
             first,
             min(limit or MOST_LINES, MOST_LINES),
         )
+
+
+def as_image(data: bytes) -> Image | None:
+    """None for what the API would not take: it refuses a whole conversation for one such image."""
+    kind = _media_type(data)
+    too_wide = kind == "image/png" and max(int.from_bytes(data[16:20]), int.from_bytes(data[20:24])) > WIDEST_IMAGE
+    return (
+        Image(kind, base64.b64encode(data).decode()) if kind and not too_wide and len(data) <= LARGEST_IMAGE else None
+    )
 
 
 def _lines(file: TextIO) -> Iterator[str]:
@@ -74,9 +83,6 @@ def _numbered(lines: Iterator[str], first: int, limit: int) -> Result:
     return Result("\n".join(shown), summary=f"lines {first}–{last}")
 
 
-def _image(path: Path, media_type: str, size: int, start: bytes) -> Result:
-    sides = struct.unpack(">II", start[16:24].ljust(8, b"\0")) if media_type == "image/png" else ()
-    if size > LARGEST_IMAGE or any(side > WIDEST_IMAGE for side in sides):
-        raise Problem(f"{path} is over 3.75 MB or {WIDEST_IMAGE:,} pixels a side. Make a smaller copy and read that.")
-    image = Image(media_type, base64.b64encode(path.read_bytes()).decode())
-    return Result(f"The image {path.name}:", summary=f"image, {size // 1024 + 1} KB", image=image)
+def _media_type(data: bytes) -> str | None:
+    kind = next((kind for sign, kind in IMAGE_SIGNS.items() if data.startswith(sign)), None)
+    return None if kind == "image/webp" and data[8:12] != b"WEBP" else kind

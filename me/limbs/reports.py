@@ -28,14 +28,13 @@ def doing(pane: Pane) -> str | None:
 
 
 def standing(pane: Pane) -> str:
-    shell = pane.shell
-    state = " (its shell has exited)" * (shell.phase is Phase.DEAD) + " (held by the operator)" * pane.held_by_operator
-    return f"{pane.name} in {f'{gateway.name}:' if (gateway := shell.gateway()) else ''}{shell.known_cwd}{state}"
+    host = f"{gateway.name}:" if (gateway := pane.shell.gateway()) else ""
+    return f"{pane.name} in {host}{pane.shell.known_cwd}{remarks(pane)}"
 
 
-def failed(job: Job, output: str | None = None) -> bool:
-    output = job.output.glimpse(NEWS_CHARACTERS) if output is None else output
-    return bool(failing_status(job.command or "", job.status or 0, job.pipe_statuses, output))
+def remarks(pane: Pane) -> str:
+    exited = pane.shell.phase is Phase.DEAD
+    return " (its shell has exited)" * exited + " (held by the operator)" * pane.held_by_operator
 
 
 def ran(job: Job) -> Ran:
@@ -68,7 +67,8 @@ async def ended(pane: Pane, job: Job) -> Result:
         * job.ended_jobs
     )
     output = await untold(pane, job)
-    return Result(f"{head}\n{output}".strip(), failed(job, output), status, ran=ran(job))
+    failed = bool(failing_status(job.command or "", job.status or 0, job.pipe_statuses, output))
+    return Result(f"{head}\n{output}".strip(), failed, status, ran=ran(job))
 
 
 def screen(pane: Pane, headline: str, summary: str, *, failed: bool = False, only_news: bool = False) -> Result:

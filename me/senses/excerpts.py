@@ -40,7 +40,7 @@ def newest_files(patterns: Iterable[str], most: int) -> list[tuple[str, os.stat_
 def folders_of(patterns: Iterable[str]) -> set[Path]:
     """To watch. For one that is still missing, the nearest that is there."""
     named = (Path(re.sub(r"\[(.)\]", r"\1", it)).parent for it in patterns)
-    return {next(it for it in (folder, *folder.parents) if os.path.isdir(it)) for folder in named}
+    return {next(filter(os.path.isdir, (folder, *folder.parents))) for folder in named}
 
 
 @contextmanager

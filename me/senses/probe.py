@@ -30,10 +30,10 @@ class Probe:
     alarms: list[str] = field(default_factory=list)
     """Lines with a trigger that the model has not been told."""
     source: str = ""
-    """The file, when there is just one."""
+    """The file, or the folder of several."""
     looked: bool = False
-    folders: set[Path] = field(default_factory=set)
-    """To watch. For one that is still missing, the nearest that is there."""
+    folders: frozenset[Path] = frozenset()
+    """To watch."""
     _marks: dict[str, tuple[int, int, int]] = field(default_factory=dict)
     _searched: dict[int, tuple[int, bytes]] = field(default_factory=dict)
 
@@ -44,7 +44,7 @@ class Probe:
         found = newest_files(self.patterns, MOST_FILES)
         marks = {path: (it.st_ino, it.st_size, it.st_mtime_ns) for path, it in found}
         if not self.looked or marks.keys() != self._marks.keys() or not marks:
-            self.folders = folders_of([*self.patterns, *map(os.path.realpath, marks)])
+            self.folders = frozenset(folders_of([*self.patterns, *map(os.path.realpath, marks)]))
         if self.looked and marks == self._marks and self.sensor.refresh != "every_turn":
             return False
         texts, readable = [], []
@@ -64,7 +64,7 @@ class Probe:
         self.text, self.changed_at = "\n".join(texts) or "(no such file)", max(readable, default=None)
         self.alarms = [*self.alarms, *alarms][-MOST_ALARMS:]
         self._marks, self.looked = marks, True
-        self.source = found[0][0] if len(found) == 1 else ""
+        self.source = os.path.commonpath(list(marks)) if marks else ""
         return bool(alarms)
 
     def _same_lone_file(self) -> bool:

@@ -53,7 +53,8 @@ class Sensorium(Faculty):
         self._configured: tuple[Sensors, str] | None = None
         self._folders: set[Path] = set()
         self._boosts: dict[str, float] = {}
-        self._texts: dict[str, tuple[str, str]] = {}
+        self._readings: dict[str, tuple[object, Reading]] = {}
+        """Each with what it was made from."""
         self._told: dict[str, str] = {}
         self._shown = Sensed(())
         self._reader = ThreadPoolExecutor(1, "sensors")
@@ -95,7 +96,7 @@ class Sensorium(Faculty):
         probe = self._probe(name)
         probe.looked = False
         await self._look_soon()
-        self._told[name] = self._text(name)
+        self._told[name] = self._reading(name, probe).text
         return Result(self._told[name], summary="read")
 
     def obey(self, intent: Intent) -> None:
@@ -206,41 +207,38 @@ class Sensorium(Faculty):
             self._given_up_on = None if self._looking.done() else self._looking
 
     async def _look(self) -> None:
-        def look(probes: dict[str, Probe]) -> tuple[list[str], set[Path]]:
-            due = {name: it for name, it in probes.items() if it.sensor.refresh != "manual" or not it.looked}
-            return [name for name, it in due.items() if it.look(self._may_read)], set().union(
-                *(it.folders for it in due.values())
-            )
-
         while self._again:
             self._again = False
             self._configure()
             probes = self._probes
-            triggered, folders = await asyncio.get_running_loop().run_in_executor(self._reader, look, probes)
-            self._boosts = {name: it for name, it in self._boosts.items() if it and name in probes} | dict.fromkeys(
-                triggered, 1.0
-            )
+            triggered, folders = await asyncio.get_running_loop().run_in_executor(self._reader, self._look_at, probes)
+            self._boosts = {name: it for name, it in self._boosts.items() if it and name in probes}
+            self._boosts |= dict.fromkeys(triggered, 1.0)
             if folders != self._folders:
                 self._folders = folders
                 self.rewired()
             self._show()
 
-    def _text(self, name: str) -> str:
-        """Masked first and cut afterwards, or half a secret would get through."""
-        probe = self._probes[name]
-        if self._texts.get(name, ("", ""))[0] != probe.text:
-            text, most = self._censor(probe.text), probe.sensor.tail_chars
-            self._texts[name] = probe.text, text[:most] if probe.sensor.part == "head" else text[-most:]
-        return self._texts[name][1]
+    def _look_at(self, probes: dict[str, Probe]) -> tuple[list[str], set[Path]]:
+        """Blocks. The sensors that saw a trigger, and the folders to watch."""
+        due = {name: it for name, it in probes.items() if it.sensor.refresh != "manual" or not it.looked}
+        triggered = [name for name, it in due.items() if it.look(self._may_read)]
+        return triggered, set().union(*{it.folders for it in due.values()})
+
+    def _reading(self, name: str, probe: Probe) -> Reading:
+        sensor, boost = probe.sensor, self._boosts.get(name, 0.0)
+        _, text, changed_at, _ = made_from = sensor, probe.text, probe.changed_at, boost
+        if (known := self._readings.get(name)) and known[0] == made_from:
+            return known[1]
+        text = self._censor(text)  # before it is cut, or half a secret would get through
+        text = text[: sensor.tail_chars] if sensor.part == "head" else text[-sensor.tail_chars :]
+        salience = round(sensor.salience + (1 - sensor.salience) * boost, 2)
+        reading = Reading(name, sensor.source, text, changed_at, salience, boost > FLARING)
+        self._readings[name] = made_from, reading
+        return reading
 
     def _show(self) -> None:
-        readings = []
-        for name, probe in self._probes.items():
-            base, boost = probe.sensor.salience, self._boosts.get(name, 0.0)
-            salience = round(base + (1 - base) * boost, 2)
-            readings.append(
-                Reading(name, probe.sensor.source, self._text(name), probe.changed_at, salience, boost > FLARING)
-            )
+        readings = [self._reading(name, probe) for name, probe in self._probes.items()]
         readings.sort(key=lambda it: (not self._probes[it.sensor].alarms, -it.salience))
         if (sensed := Sensed(tuple(readings))) != self._shown:
             self._shown = sensed

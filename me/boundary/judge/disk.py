@@ -4,6 +4,8 @@ import glob
 import os
 import re
 import stat
+from functools import cached_property
+from pathlib import Path
 
 from me.boundary.judge import paths
 from me.boundary.judge.report import Report
@@ -28,23 +30,33 @@ class Disk:
         self.made_folders: set[str] = set()
         self.moved_source: set[str] = set()
         self._made_earlier = place.is_scratch
-        self.workspace = self._real(str(place.workspace))
-        self.home = self._real(str(place.home))
-        self._protected = [self._real(str(folder)) for folder in place.protected]
-        # Of equal roots the later wins, and of nested ones the innermost.
-        grants = [self._real(str(folder)) for folder in place.writable]
-        self._zones = {
-            grant: "writable" for grant in grants if not any(paths.is_within(grant, own) for own in self._protected)
-        }
-        self._zones |= {self.home: "outside", self.workspace: "workspace"}
-        self._zones |= dict.fromkeys(self._protected, "protected")
+        self._place = place
+
+    # Most commands name no path, so these are looked up only when one does.
+    @cached_property
+    def workspace(self) -> str:
+        return self._on_disk(self._place.workspace)
+
+    @cached_property
+    def home(self) -> str:
+        return self._on_disk(self._place.home)
+
+    @cached_property
+    def _zones(self) -> dict[str, str]:
+        """Of equal roots the later wins, and of nested ones the innermost."""
+        protected, grants = list(map(self._on_disk, self._place.protected)), map(self._on_disk, self._place.writable)
+        zones = {grant: "writable" for grant in grants if not any(paths.is_within(grant, own) for own in protected)}
+        return zones | {self.home: "outside", self.workspace: "workspace"} | dict.fromkeys(protected, "protected")
+
+    def _on_disk(self, path: str | Path) -> str:
+        path = "/" + str(path).lstrip("/")
+        return os.path.normpath(path) if self.remote else os.path.realpath(path)
 
     def _real(self, path: str) -> str:
         for link, target in self.links.items():
             if paths.is_within(plain := os.path.normpath(path), link):
                 path = target + plain[len(link) :]
-        path = "/" + path.lstrip("/")
-        return os.path.normpath(path) if self.remote else os.path.realpath(path)
+        return self._on_disk(path)
 
     def resolve(self, word: str, cwd: str, follow: bool = True) -> str | None:
         """The absolute path, or None if it is only known at run time."""

@@ -8,7 +8,7 @@ GUSH_BYTES = 4 << 10
 MOST_BYTES = 2 << 20
 """Whoever looks next waits while all of it is drawn."""
 _STYLE = re.compile(rb"\x1b\[[0-9;:]*m")
-_NOT_A_STYLE = re.compile(rb"\x1b(?!\[[0-9;:]*m|(?:\[[0-9;:]*)?\Z)")
+_NOT_A_STYLE = re.compile(rb"\x1b(?!\[[0-9;:]*+m|(?:\[[0-9;:]*+)?\Z)")
 _RESETS = (b"\x1b[0m", b"\x1b[m")
 # 0xC2 is left out since, in UTF-8, the C1 controls begin with it.
 _PLAIN_BYTES = b"\t\n\r\x1b" + bytes(byte for byte in range(0x20, 0x100) if byte not in (0x7F, 0xC2))
@@ -29,13 +29,14 @@ class Backlog:
     def add(self, data: bytes) -> bool:
         """Takes only lines of text and styles, which call for no answer and change no mode."""
         data = self._last_line + data
-        lines, newline, last_line = data.rpartition(b"\r\n")
+        end = at + 2 if (at := data.rfind(b"\r\n")) >= 0 else 0
+        last_line = data[end:]
         full = self._bytes + len(self._styles) + len(data) > MOST_BYTES
         if full or len(last_line) > GUSH_BYTES or data.translate(None, _PLAIN_BYTES) or _NOT_A_STYLE.search(data):
             return False
         self._last_line = last_line
-        if newline:
-            self._keep(lines + newline)
+        if end:
+            self._keep(data[:end])
         return True
 
     def output(self) -> bytes:

@@ -23,16 +23,8 @@ _WIDENERS = (
     *(b"\xe0", b"\xe1", b"\xea", b"\xf0\x90", b"\xf0\x91", b"\xf0\x96"),  # the scripts of South Asia, and old ones
     *(b"\xef\xb8", b"\xf0\x9f\x8f", b"\xe2\x80\x8d"),  # variation selectors, skin tones, the joiner
     *(b"\xe3\x80\xae", b"\xe3\x80\xaf", b"\xef\xbe", b"\xf0\x9d\x85"),  # tone, voicing and musical marks
-    *(
-        b"\xd8\x80",
-        b"\xd8\x81",
-        b"\xd8\x82",
-        b"\xd8\x83",
-        b"\xd8\x84",
-        b"\xd8\x85",
-        b"\xdb\x9d",
-        b"\xdc\x8f",
-    ),  # prefixes
+    *(b"\xd8%c" % last for last in range(0x80, 0x86)),  # Arabic prefixes
+    *(b"\xdb\x9d", b"\xdc\x8f"),  # and two more
 )
 _MAY_WIDEN = re.compile(rb"((?:%b)[\x80-\xbf]*)" % b"|".join(_WIDENERS))
 _CHARACTER = re.compile(rb".[\x80-\xbf]{0,3}", re.DOTALL)

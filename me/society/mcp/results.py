@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import mcp_types as types
 
 from me.kernel.actions import Image, Result
-from me.limbs.reading import IMAGE_SIGNS, LARGEST_IMAGE, WIDEST_IMAGE
+from me.limbs.reading import as_image
 from me.text import counted
 
 LONGEST = 1 << 20
@@ -51,13 +51,7 @@ def of_parts(parts: Iterable[object], *, failed: bool) -> Result:
 
 
 def _image(encoded: str) -> Image | None:
-    """By its content, since the model's server refuses a whole conversation for one image that it cannot take."""
     try:
-        data = base64.b64decode(encoded)
+        return as_image(base64.b64decode(encoded))
     except ValueError:
         return None
-    kind = next((kind for sign, kind in IMAGE_SIGNS.items() if data.startswith(sign)), None)
-    too_wide = kind == "image/png" and max(int.from_bytes(data[16:20]), int.from_bytes(data[20:24])) > WIDEST_IMAGE
-    if not kind or too_wide or len(data) > LARGEST_IMAGE or (kind == "image/webp" and data[8:12] != b"WEBP"):
-        return None
-    return Image(kind, base64.b64encode(data).decode())
