@@ -20,6 +20,7 @@ from me.text import one_line, stems
 
 DECISIONS_SHOWN = 5
 STEPS_BETWEEN_SAVES = 25
+CALLS_REMEMBERED = 300
 Change = Callable[[Character], None]
 
 
@@ -34,7 +35,7 @@ class CharacterKeeper(Faculty):
         self._situation: str | None = None
         self._last: Outcome | None = None
         self._unchecked = self._changed = self._answered = False
-        self._seen_calls: set[str] = set()
+        self._seen_calls: deque[str] = deque(maxlen=CALLS_REMEMBERED)
         self._shown: CharacterChanged | None = None
         self._tools = (Tool(self.what_do_i_do_when),)
         ledger.listeners.append(self._observe)
@@ -80,7 +81,7 @@ class CharacterKeeper(Faculty):
         self._step, self._answered = progress.step, False
         if progress.step == progress.first_step:
             self._situation, self._last, self._unchecked, self._changed = "starting", None, False, False
-            self._seen_calls = set()
+            self._seen_calls.clear()
         elif progress.step % STEPS_BETWEEN_SAVES == 0:
             self._save()
 
@@ -126,7 +127,7 @@ class CharacterKeeper(Faculty):
         if call.name == "run_command":
             self._prefer("risk_tolerance", outcome.refused or bool(call.arguments.get("decision")), case)
         self._prefer("exploration_tendency", did == "read before acting" and call.gist not in self._seen_calls, case)
-        self._seen_calls.add(call.gist)
+        self._seen_calls.append(call.gist)
         edited = outcome.changed_files and call.name != "run_command"
         self._changed |= edited
         self._unchecked = edited or (self._unchecked and call.name not in ("run_command", "send_input"))

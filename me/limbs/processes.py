@@ -28,8 +28,11 @@ def directory_of(pid: int) -> Path | None:
 
 def end_family(leader: int, tag: str) -> None:
     """Hang up on a session, and kill what stays. The tag in its environment gives away a process that left it."""
+    strangers: set[int] = set()
     for number in (signal.SIGHUP, signal.SIGKILL):
-        family = _family(leader, tag)
+        pids = set(psutil.pids()) - strangers
+        family = _family(pids, leader, tag)
+        strangers |= pids - {process.pid for process in family}
         for process in family:
             with suppress(*GONE):
                 process.send_signal(number)
@@ -39,21 +42,16 @@ def end_family(leader: int, tag: str) -> None:
             time.sleep(0.005)
 
 
-def _family(leader: int, tag: str) -> list[psutil.Process]:
+def _family(pids: set[int], leader: int, tag: str) -> list[psutil.Process]:
     name, _, value = tag.partition("=")
     family = []
-    for process in map(_process, psutil.pids()):
+    for pid in sorted(pids):
         with suppress(*GONE):
-            if process and (os.getsid(process.pid) == leader or process.environ().get(name) == value):
-                family.append(process)
+            if session := os.getsid(pid):  # the kernel's own threads, which are most, have none
+                process = psutil.Process(pid)
+                if session == leader or process.environ().get(name) == value:
+                    family.append(process)
     return family
-
-
-def _process(pid: int) -> psutil.Process | None:
-    try:
-        return psutil.Process(pid)
-    except GONE:
-        return None
 
 
 def _lives(process: psutil.Process) -> bool:

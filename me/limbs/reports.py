@@ -37,6 +37,11 @@ def remarks(pane: Pane) -> str:
     return " (its shell has exited)" * exited + " (held by the operator)" * pane.held_by_operator
 
 
+def failed(job: Job, output: str | None = None) -> bool:
+    output = job.output.glimpse(NEWS_CHARACTERS) if output is None else output
+    return bool(failing_status(job.command or "", job.status or 0, job.pipe_statuses, output))
+
+
 def ran(job: Job) -> Ran:
     return Ran(job.command or "", job.status, job.pipe_statuses, job.waits)
 
@@ -67,8 +72,7 @@ async def ended(pane: Pane, job: Job) -> Result:
         * job.ended_jobs
     )
     output = await untold(pane, job)
-    failed = bool(failing_status(job.command or "", job.status or 0, job.pipe_statuses, output))
-    return Result(f"{head}\n{output}".strip(), failed, status, ran=ran(job))
+    return Result(f"{head}\n{output}".strip(), failed(job, output), status, ran=ran(job))
 
 
 def screen(pane: Pane, headline: str, summary: str, *, failed: bool = False, only_news: bool = False) -> Result:

@@ -69,6 +69,9 @@ class Disk:
         folder, name = os.path.split(path)
         return self._real(path) if follow or name in ("", ".", "..") else os.path.join(self._real(folder), name)
 
+    def with_home(self, word: str) -> str:
+        return re.sub(r"^~(\w*)(?=/|$)", lambda it: f"/home/{it[1]}" if it[1] else self.home, word)
+
     def is_folder(self, path: str | None) -> bool:
         return path is not None and (path in self.made_folders or (not self.remote and os.path.isdir(path)))
 

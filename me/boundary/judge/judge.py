@@ -29,7 +29,7 @@ class Judge:
         """Judge a file tool's access. A relative path starts at the place's `cwd`, and `~/` at its home."""
 
         def touch(shell: Shell, word: str) -> None:
-            word = str(place.home) + word[1:] if word == "~" or word.startswith("~/") else word
+            word = shell.disk.with_home(word)
             if access == "write":
                 shell.disk.write(word, shell.cwd)
             else:

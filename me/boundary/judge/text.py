@@ -1,5 +1,7 @@
 """Values that are only partly known. They are plain strings, with marks where the unknown parts are."""
 
+import base64
+
 UNKNOWN = "\ue004"
 """Any text at all."""
 DOWNLOADED = UNKNOWN + "\ue000"
@@ -12,6 +14,13 @@ _MARKS = dict.fromkeys((0, *range(0xD800, 0xE020)), UNKNOWN)
 def unmarked(text: str) -> str:
     """Text from outside, in which a mark, a NUL or a lone surrogate simply counts as unknown."""
     return text.translate(_MARKS)
+
+
+def from_base64(text: str) -> str:
+    try:
+        return unmarked(base64.b64decode(text).decode(errors="replace"))
+    except ValueError:
+        return UNKNOWN
 
 
 def shown(text: str, limit: int = 200) -> str:

@@ -1,13 +1,12 @@
 """What simple programs print, so that it can be followed into a pipe, a file or a substitution."""
 
-import base64
 import os
 import re
 
 from me.boundary.judge.call import Call
 from me.boundary.judge.handlers.files import Handlers
 from me.boundary.judge.handlers.search import lines
-from me.boundary.judge.text import DOWNLOADED, SOME_NAME, UNKNOWN, unmarked
+from me.boundary.judge.text import DOWNLOADED, SOME_NAME, UNKNOWN, from_base64
 from me.boundary.shell.words import unescape
 
 _FORMAT = re.compile(r"%[-+ #0-9.]*([a-zA-Z%])")
@@ -57,12 +56,7 @@ def _base64(call: Call) -> str | None:
     text = _input(call)
     if DOWNLOADED in text:
         return DOWNLOADED
-    if not call.args.has("-d", "-D", "--decode") or UNKNOWN in text:
-        return None
-    try:
-        return unmarked(base64.b64decode(text).decode(errors="replace"))
-    except ValueError:
-        return None
+    return from_base64(text) if call.args.has("-d", "-D", "--decode") and UNKNOWN not in text else None
 
 
 def _mktemp(call: Call) -> str:

@@ -77,7 +77,7 @@ def judge_statements(call: Call, code: str, server: str, is_file: bool) -> bool:
 
 
 def _client_command(call: Call, command: str, argument: str) -> None:
-    path = re.sub(r"^~", lambda _: call.shell.disk.home, argument.strip("'\";"))
+    path = call.shell.disk.with_home(argument.strip("'\";"))
     if command in ("\\!", ".shell", ".system", "system"):
         call.run(argument)
     elif command in ("\\o", "\\out", "\\w", "\\g", "\\T", "tee", ".output", ".once", ".save", ".backup") and path:

@@ -1,7 +1,6 @@
 """Follows inline Python far enough to see which files, commands and servers it touches."""
 
 import ast
-import base64
 import os
 import re
 import warnings
@@ -9,7 +8,7 @@ import warnings
 from me.boundary.judge.call import Call
 from me.boundary.judge.languages import python_calls, scripts
 from me.boundary.judge.languages.python_calls import Invocation, Value, text_of
-from me.boundary.judge.text import DOWNLOADED, SOME_NAME, UNKNOWN, unmarked
+from me.boundary.judge.text import DOWNLOADED, SOME_NAME, UNKNOWN, from_base64, unmarked
 
 _SAME_PATH = {"str", "resolve", "absolute", "abspath", "realpath", "normpath", "fspath", "as_posix", "strip"}
 _SAME_VALUE = {"sorted", "list", "tuple", "set", "read", "decode", "encode", "compile", "Request"}
@@ -205,10 +204,7 @@ class _Walk:
             tail = ["*"] if name in ("iterdir", "listdir") else texts
             return base + subject if name == "with_suffix" else os.path.join(base, *["**"] * (name == "rglob"), *tail)
         if name == "b64decode":
-            try:
-                return unmarked(base64.b64decode(subject).decode(errors="replace"))
-            except ValueError:
-                return UNKNOWN
+            return from_base64(subject)
         if name in ("open", "read_text"):
             return shell.content(subject if name == "open" else owner) if "exec(" in self.code else UNKNOWN
         if name == "split" and not invocation.dotted.startswith(("os.", "re.")):
@@ -217,7 +213,7 @@ class _Walk:
             return shell.variable(subject) or UNKNOWN
         temp = os.path.join(shell.variable("TMPDIR") or "/tmp", SOME_NAME)
         return {
-            "expanduser": re.sub("^~", lambda _: shell.disk.home, subject),
+            "expanduser": shell.disk.with_home(subject),
             "home": shell.disk.home,
             **dict.fromkeys(("cwd", "getcwd"), shell.cwd),
             **dict.fromkeys(("mkdtemp", "TemporaryDirectory", "NamedTemporaryFile"), temp),

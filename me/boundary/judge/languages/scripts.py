@@ -90,7 +90,7 @@ def _arguments(call: Call, text: str, variables: dict[str, str]) -> list[str]:
             arguments[-1] += "/"
         elif token[0] in "'\"`" and len(token) > 1:
             literal = _HOME.sub(lambda _: call.shell.disk.home, re.sub(r"\\(['\"])", r"\1", token[1:-1]))
-            literal = re.sub(r"^~(?=/|$)", lambda _: call.shell.disk.home, literal)
+            literal = call.shell.disk.with_home(literal)
             arguments[-1] += re.sub(r"[$#]\{[^}]*\}", UNKNOWN, literal)
         elif _HOME.fullmatch(token):
             arguments[-1] += call.shell.disk.home

@@ -24,7 +24,7 @@ _VIM_COMMAND = re.compile(
 
 
 def _path(call: Call, text: str) -> str:
-    return re.sub(r"^(~|\$HOME)(?=/|$)", lambda _: call.shell.disk.home, text.strip())
+    return call.shell.disk.with_home(re.sub(r"^\$HOME(?=/|$)", "~", text.strip()))
 
 
 def judge_awk(call: Call, code: str) -> None:
