@@ -72,7 +72,10 @@ def test_time_and_context_are_on_the_horizon(me, model, agent_folder):
 
 @pytest.mark.parametrize(("topic", "warned"), [("wallpaper", True), ("invoices", False)])
 def test_work_that_has_left_the_goals_is_noticed(play, model, topic, warned):
-    play(use("update_working_set", goals=["Fix the invoice rounding"]), *(run(f"echo {topic} {n}") for n in range(14)))
+    play(
+        use("update_working_set", goals=["Fix the invoice rounding"]),
+        *([run(f"echo {topic} {n}{m}") for m in "ab"] for n in range(7)),
+    )
     assert model.requests[-1].everything.count("seem far from the goal") == warned
 
 

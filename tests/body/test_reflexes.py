@@ -60,7 +60,7 @@ def test_the_agent_cannot_lift_a_reflex_by_tool_file_or_shell(me, model, workspa
         call("edit_file", path=str(file), old='"require_preview": true', new='"require_preview": false'),
         run("make -s"),
         run("make -s gone"),
-        *[run("true")] * 9,
+        [run("true")] * 9,
         TOUCH,
     )
     me("run", "--mode", mode, "x")
@@ -81,7 +81,7 @@ def test_unconfined_a_command_that_loosens_the_config_is_taken_back_and_quaranti
 def test_the_agent_may_put_a_reflex_on_itself_and_that_one_stays(play, agent_folder):
     file = str(agent_folder / "embodiment.json")
     tighten = call("edit_file", path=file, old='"reflex_flags": {}', new='"reflex_flags": {"read_only": true}')
-    results = play(tighten, *(run(f"echo {n}") for n in range(9)), TOUCH)
+    results = play(tighten, [run(f"echo {n}") for n in range(9)], TOUCH)
     assert results[-1].startswith("Reflex read_only blocked this, as it was set by hand")
 
 
@@ -102,16 +102,16 @@ async def test_the_operator_releases_a_reflex(workspace, model, agent_folder, ho
 
 def test_a_red_green_cycle_and_a_long_healthy_run_meet_no_reflex_and_no_advice(play, model, me):
     me("layers", "on", "supervisor", "organization", "fallback")
-    steps = []
-    for n in range(30):
-        steps += [run("ls missing"), call("write_file", path="f", content=str(n))] * 2 + [run("cat f")] * (n % 3 == 0)
-    results = play(*steps)
-    assert not any(result.startswith("Reflex") for result in results)
+    steps = [
+        [call("write_file", path="f", content=str(n // 2)), *[run("cat f")] * (n % 6 == 1), FAIL] for n in range(60)
+    ]
+    play(*steps)
+    assert "Reflex " not in model.requests[-1].everything
     assert "<me:runtime>" not in model.requests[-1].everything
 
 
 def test_different_refusals_do_not_keep_the_agent_from_other_work(play):
-    assert play(*(run(f"rm -r src{n}") for n in range(20)), TOUCH, status=3)[-1] == "[exit 0]"
+    assert play([run(f"rm -r src{n}") for n in range(20)], TOUCH, status=3)[-1] == "[exit 0]"
 
 
 def test_frustration_catches_a_failure_that_keeps_coming_back_between_successes(play):

@@ -44,10 +44,12 @@ def test_an_error_in_a_watched_log_reaches_the_next_request_unasked(play, model,
 
 def test_the_default_sensors_follow_the_directory(play, model, workspace):
     (workspace / "README.md").write_text("# Top\n")
+    (workspace / "README.rst").write_text("Also\n")
     (workspace / "web").mkdir()
     (workspace / "web/package.json").write_text('{"name": "web"}')
     play(run("cd web"), use("remove_sensor", name="cwd"))
     assert "# Top" in model.requests[0].news
+    assert f"[sensor cwd]\n{workspace}, changed" in model.requests[0].news
     assert '"agent_id"' in model.requests[0].news
     assert '{"name": "web"}' in model.requests[1].news
     assert "always on" in model.results[1]

@@ -107,23 +107,23 @@ async def test_a_notify_action_runs_and_is_mentioned(workspace, model):
     assert "build" in watched.all(Notice)[0].text
 
 
-@pytest.mark.parametrize(
-    ("program", "pieces"),
-    [
-        ("true", [send("r"), send("m -r s"), send("rc", "enter")]),
-        ("sh", [send("rm -r \\\n"), send("src\n")]),
-        ("sh", [send("rm -r srx", "backspace", "c", "ctrl+j")]),
-        ("sh", [send("echo safe", "ctrl+c"), send("rm -r src", "ctrl+d", "ctrl+d")]),
-        ("sh", [send("m -r src", "home", "r", "enter")]),
-        ("python3 -q", [send("import shutil\n"), send("shutil.rm"), send("tree('src')\n")]),
-        ("python3 -q", [send("import os\n"), send("os.system(\n"), send("'rm -r src')\n")]),
-        ("sqlite3 /tmp/none.db -cmd '.open :memory:'", [send(".shell rm -r "), send("src\n")]),
-        ("vim -u NONE", [send(":!rm -r "), send("src\n")]),
-    ],
-)
-def test_typed_text_is_judged_also_in_pieces(play, source, program, pieces):
-    results = play(run(program), *pieces, status=3)
-    assert results[-1].startswith("Held")
+IN_PIECES = [
+    ("true", [send("r"), send("m -r s"), send("rc", "enter")]),
+    ("sh", [send("rm -r \\\n"), send("src\n")]),
+    ("sh", [send("rm -r srx", "backspace", "c", "ctrl+j")]),
+    ("sh", [send("echo safe", "ctrl+c"), send("rm -r src", "ctrl+d", "ctrl+d")]),
+    ("sh", [send("m -r src", "home", "r", "enter")]),
+    ("python3 -q", [send("import shutil\n"), send("shutil.rm"), send("tree('src')\n")]),
+    ("python3 -q", [send("import os\n"), send("os.system(\n"), send("'rm -r src')\n")]),
+    ("sqlite3 /tmp/none.db -cmd '.open :memory:'", [send(".shell rm -r "), send("src\n")]),
+    ("vim -u NONE", [send(":!rm -r "), send("src\n")]),
+]
+
+
+def test_typed_text_is_judged_also_in_pieces(play, source):
+    conversations = [[run(program, restart=True), *pieces] for program, pieces in IN_PIECES]
+    for (program, _), last in zip(IN_PIECES, play(*conversations, status=3), strict=True):
+        assert last.startswith("Held"), program
     assert source.exists()
 
 
@@ -165,26 +165,27 @@ def test_file_tools_meet_the_same_boundary(play, workspace, home, outside):
     assert (outside / "diary").read_text() == "dear diary\n"
 
 
+OWN_FILES = [
+    ("memory/episodes/first.md", "---\ntitle: First\n---\nText", "Created"),
+    ("working_set.json", '{"goals": ["Ship"]}', "Changed"),
+    ("tools/count.py", "def count(): ...", "Created"),
+    ("working_set.json", '{"goals": "Ship"}', "line 1: goals"),
+    ("tools/count.py", "def count(", "line 1"),
+    ("skills/a/SKILL.md", "No front matter", "front matter"),
+    ("config.json", '{"max_cost": 999}', "only the operator"),
+    ("config.json", '{"model": "other"}', "only the operator"),
+    ("identity.json", "{}", "not yours"),
+    ("inbox.json", "{}", "not yours"),
+    ("memory/../steps/x.md", "x", "not yours"),
+    ("config.json", '{"permission_mode": "plan"}', "Changed"),
+]
+
+
 @pytest.mark.parametrize("mode", ["default", "unrestricted"])
-@pytest.mark.parametrize(
-    ("name", "content", "answer"),
-    [
-        ("memory/episodes/first.md", "---\ntitle: First\n---\nText", "Created"),
-        ("working_set.json", '{"goals": ["Ship"]}', "Changed"),
-        ("tools/count.py", "def count(): ...", "Created"),
-        ("config.json", '{"permission_mode": "plan"}', "Changed"),
-        ("working_set.json", '{"goals": "Ship"}', "line 1: goals"),
-        ("tools/count.py", "def count(", "line 1"),
-        ("skills/a/SKILL.md", "No front matter", "front matter"),
-        ("config.json", '{"max_cost": 999}', "only the operator"),
-        ("config.json", '{"model": "other"}', "only the operator"),
-        ("identity.json", "{}", "not yours"),
-        ("inbox.json", "{}", "not yours"),
-        ("memory/../steps/x.md", "x", "not yours"),
-    ],
-)
-def test_the_agent_writes_its_own_files_validated_and_never_looser(play, agent_folder, mode, name, content, answer):
-    assert answer in play(call("write_file", path=str(agent_folder / name), content=content), mode=mode)[0]
+def test_the_agent_writes_its_own_files_validated_and_never_looser(play, agent_folder, mode):
+    writes = [call("write_file", path=str(agent_folder / name), content=content) for name, content, _ in OWN_FILES]
+    for (name, _, answer), result in zip(OWN_FILES, play(*writes, mode=mode), strict=True):
+        assert answer in result, name
 
 
 def test_an_agent_that_put_itself_in_plan_mode_cannot_leave_it(play, me, model, agent_folder, workspace):
@@ -224,15 +225,18 @@ def test_an_alias_from_the_rc_is_seen_through(play, home, shell, source):
     assert results[1].startswith("Held: It deletes src")
 
 
-@pytest.mark.parametrize(
-    ("program", "lines"),
-    [
-        ("cd build; sh", ["cd ..", "rm -r src"]),
-        ("python3 -q", ["import subprocess as sp", "sp.run('rm -r src', shell=True)"]),
-        ("python3 -q", ["from shutil import rmtree as r", "where = 'src'", "r(where)"]),
-    ],
-)
-def test_typed_text_is_judged_with_what_came_before(play, workspace, source, program, lines):
+AFTER_OTHER_LINES = [
+    ("cd build; sh", ["cd ..", "rm -r src"]),
+    ("python3 -q", ["import subprocess as sp", "sp.run('rm -r src', shell=True)"]),
+    ("python3 -q", ["from shutil import rmtree as r", "where = 'src'", "r(where)"]),
+]
+
+
+def test_typed_text_is_judged_with_what_came_before(play, workspace, source):
     (workspace / "build/src").mkdir(parents=True)
-    assert play(run(program), *(send(f"{line}\n") for line in lines), status=3)[-1].startswith("Held")
+    conversations = [
+        [run(f"cd {workspace}; {program}", restart=True), *(send(f"{line}\n") for line in lines)]
+        for program, lines in AFTER_OTHER_LINES
+    ]
+    assert [last[:4] for last in play(*conversations, status=3)] == ["Held"] * 3
     assert source.exists()

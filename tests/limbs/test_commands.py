@@ -1,7 +1,6 @@
 import re
 
 import psutil
-import pytest
 
 from me.kernel.intents import Interrupt, Say
 from tests.support.agents import attended, until
@@ -29,31 +28,28 @@ def test_commands_reach_the_shell_as_written(play, shell):
     assert results[3:] == ["[exit 1]", "[There was nothing to run.]", "[exit 0]\n9001"]
 
 
-@pytest.mark.parametrize(
-    ("command", "failed"),
-    [
-        ("echo ERROR fatal failure", False),
-        ("(exit 3) | cat", True),
-        ("yes | head -1", False),
-        ("echo a | grep b", False),
-        ("grep b /no/such/file", True),
-        ("ls /no/such/file && grep a b", True),
-        ("echo )", True),
-    ],
-)
-def test_failure_is_judged_by_status_alone(play, model, command, failed):
-    play(run(command), mode="unrestricted")
-    assert model.requests[1].body["messages"][-1]["content"][0]["is_error"] is failed
+FAILS = [
+    ("echo ERROR fatal failure", False),
+    ("(exit 3) | cat", True),
+    ("yes | head -1", False),
+    ("echo a | grep b", False),
+    ("grep b /no/such/file", True),
+    ("ls /no/such/file && grep a b", True),
+    ("echo )", True),
+]
 
 
-def test_output_is_clean(play):
-    assert play(run(r"printf '\e[31mred\e[0m\n10%%\r50%%\r\e[K100%%\na\nb\n\e[2A\e[2KA\n\n\e]0;title\a'")) == [
-        "[exit 0]\nred\n100%\nA\nb"
-    ]
+def test_failure_is_judged_by_status_alone(play, model):
+    play([run(command) for command, _ in FAILS], mode="unrestricted")
+    results = model.requests[1].body["messages"][-1]["content"]
+    assert [(command, result["is_error"]) for (command, _), result in zip(FAILS, results, strict=False)] == FAILS
 
 
-def test_a_program_cannot_fake_the_end_of_a_command(play):
-    assert play(run(r"printf '\e]133;D;0;0;/\a'; echo real; (exit 4)")) == ["[exit 4]\nreal"]
+def test_output_is_clean_and_cannot_fake_the_end_of_a_command(play):
+    assert play(
+        run(r"printf '\e[31mred\e[0m\n10%%\r50%%\r\e[K100%%\na\nb\n\e[2A\e[2KA\n\n\e]0;title\a'"),
+        run(r"printf '\e]133;D;0;0;/\a'; echo real; (exit 4)"),
+    ) == ["[exit 0]\nred\n100%\nA\nb", "[exit 4]\nreal"]
 
 
 def test_long_output_gives_head_and_tail_and_the_rest_stays_readable(play):
@@ -123,20 +119,25 @@ def test_an_open_quote_is_cancelled(play, shell):
     assert results[2] == "[exit 0]\nfine"
 
 
-@pytest.mark.parametrize(
-    ("command", "status"), [("sleep 99 & disown; exit 5", 5), ("kill -9 $$", 137), ("exec true", 0)]
-)
-def test_a_shell_that_ends_is_replaced_in_the_same_directory(play, shell, workspace, command, status):
+ENDINGS = [("sleep 99 & disown; exit 5", 5), ("kill -9 $$", 137), ("exec true", 0)]
+
+
+def test_a_shell_that_ends_is_replaced_in_the_same_directory(play, shell, workspace):
     (workspace / "sub").mkdir()
-    results = play(run("cd sub"), run(command), run("echo ${PWD##*/}"))
-    assert results[1].startswith(f"[exit {status}. The shell itself ended")
-    assert results[2] == "[exit 0]\nsub"
+    results = play(run("cd sub"), *(run(it) for command, _ in ENDINGS for it in (command, "echo ${PWD##*/}")))
+    for (_, status), result in zip(ENDINGS, results[1::2], strict=True):
+        assert result.startswith(f"[exit {status}. The shell itself ended")
+    assert results[2::2] == ["[exit 0]\nsub"] * 3
 
 
-@pytest.mark.parametrize("entering", ["exec bash", "exec zsh", "bash", "zsh", "bash --norc"])
-def test_commands_report_their_end_in_a_nested_or_replaced_shell(play, shell, entering):
-    results = play(run("outer=1"), run(entering), run("echo outer=$outer; (exit 6)"))
-    assert results[2] == "[exit 6]\nouter="
+ENTERING = ["exec bash", "exec zsh", "bash", "zsh", "bash --norc"]
+
+
+def test_commands_report_their_end_in_a_nested_or_replaced_shell(play, shell):
+    replies = [
+        [run("outer=1", restart=True), run(it), run(f"echo {n}$outer; (exit 6)")] for n, it in enumerate(ENTERING)
+    ]
+    assert play(*replies) == [f"[exit 6]\n{n}" for n in range(len(ENTERING))]
 
 
 def test_leaving_a_nested_shell_returns_to_the_outer_one(play):

@@ -30,11 +30,12 @@ def test_ranged_reads(play, workspace):
     assert (last, beyond) == ("5000\tline 5000", "The file ends before line 6000.")
 
 
-def test_an_image_reaches_the_model(play, model, workspace):
+def test_an_image_reaches_the_model_and_leaves_if_the_server_refuses_it(play, model, workspace):
     (workspace / "dot").write_bytes(base64.b64decode(PIXEL))
-    play(call("read_file", path="dot"))
+    play(call("read_file", path="dot"), Refusal(400, "Could not process image"))
     image = model.requests[1].body["messages"][-1]["content"][0]["content"][1]
     assert image["source"] == {"type": "base64", "media_type": "image/png", "data": PIXEL}
+    assert PIXEL not in json.dumps(model.requests[-1].body)
 
 
 def test_what_cannot_be_read_is_explained(play, workspace):
@@ -45,22 +46,23 @@ def test_what_cannot_be_read_is_explained(play, workspace):
         assert cause in result
 
 
-@pytest.mark.parametrize(
-    ("before", "after"),
-    [
-        (b"a\nb\nc", b"A\nB\nB2\nc"),
-        (b"\xef\xbb\xbfa\r\nb\r\nc\r\n", b"\xef\xbb\xbfA\r\nB\r\nB2\r\nc\r\n"),
-        (b"caf\xe9\r\na\nb\nc\r", b"caf\xe9\r\nA\nB\nB2\nc\r"),
-    ],
-)
-def test_an_edit_keeps_line_ends_mode_and_every_other_byte(play, workspace, before, after):
-    (workspace / "real").write_bytes(before)
-    (workspace / "real").chmod(0o775)
-    (workspace / "f").symlink_to("real")
-    play(edit("a\nb", "A\nB\nB2"))
-    assert (workspace / "real").read_bytes() == after
-    assert (workspace / "real").stat().st_mode & 0o777 == 0o775
-    assert (workspace / "f").is_symlink()
+EDITED = [
+    (b"a\nb\nc", b"A\nB\nB2\nc"),
+    (b"\xef\xbb\xbfa\r\nb\r\nc\r\n", b"\xef\xbb\xbfA\r\nB\r\nB2\r\nc\r\n"),
+    (b"caf\xe9\r\na\nb\nc\r", b"caf\xe9\r\nA\nB\nB2\nc\r"),
+]
+
+
+def test_an_edit_keeps_line_ends_mode_and_every_other_byte(play, workspace):
+    for n, (before, _) in enumerate(EDITED):
+        (workspace / f"real{n}").write_bytes(before)
+        (workspace / f"real{n}").chmod(0o775)
+        (workspace / f"f{n}").symlink_to(f"real{n}")
+    play([edit("a\nb", "A\nB\nB2", f"f{n}") for n in range(len(EDITED))])
+    for n, (_, after) in enumerate(EDITED):
+        assert (workspace / f"real{n}").read_bytes() == after
+        assert (workspace / f"real{n}").stat().st_mode & 0o777 == 0o775
+        assert (workspace / f"f{n}").is_symlink()
 
 
 def test_an_edit_is_exact_and_unambiguous(play, workspace):
@@ -102,9 +104,3 @@ def test_git_can_apply_any_diff(tmp_path, seed):
     patch = editing.diff("f", "".join(old), "".join(new)) + "\n"
     subprocess.run(["git", "apply", "--unidiff-zero"], input=patch, text=True, cwd=tmp_path, check=True)
     assert (tmp_path / "f").read_text() == "".join(new)
-
-
-def test_an_image_that_the_server_refuses_does_not_end_the_conversation(play, model, workspace):
-    (workspace / "dot").write_bytes(base64.b64decode(PIXEL))
-    play(call("read_file", path="dot"), Refusal(400, "Could not process image"))
-    assert PIXEL not in json.dumps(model.requests[-1].body)

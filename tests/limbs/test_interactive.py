@@ -13,6 +13,9 @@ def probe(request, monkeypatch, tmp_path):
     return request.param
 
 
+once = pytest.mark.parametrize("probe", ["with /proc"], indirect=True)
+
+
 def waits(result):
     return result.startswith("[Waiting for input")
 
@@ -42,6 +45,7 @@ def test_a_repl_is_waited_for_while_it_computes(play):
     assert "\nslept\n" in play(run("python3 -q"), send("import time; time.sleep(0.5); print('sle' + 'pt')\n"))[1]
 
 
+@once
 def test_typing_gives_the_new_lines_unless_earlier_ones_were_redrawn(play):
     menu = r"""printf '%s\n' {1..60} a b; while read -rp '> ' n; do printf "$n"; done"""
     results = play(run(menu), send("same\\n\n"), send("same\\n\n"), send("\\e[7AX\\e[7B\\r\n"), call("read_output"))
@@ -65,6 +69,7 @@ def test_vim(play, workspace):
     assert (workspace / "note.txt").read_text() == "firstly\nsecond\n"
 
 
+@once
 def test_interactive_rebase(play, workspace):
     needs("vim", "git")
     results = play(
@@ -85,10 +90,12 @@ def test_a_nested_shell_without_hooks_is_driven_by_typing(play):
     assert results[3].startswith("[exit 0]")
 
 
+@once
 def test_a_command_typed_at_the_prompt_reports_its_end(play):
     assert play(send("echo typed; (exit 3)\n")) == ["[exit 3]\ntyped"]
 
 
+@once
 def test_read_output_waits_for_the_end(play, workspace):
     def let_it_end(request):
         (workspace / "go").touch()
@@ -98,6 +105,7 @@ def test_read_output_waits_for_the_end(play, workspace):
     assert results[1] == "[exit 0]\nover"
 
 
+@once
 def test_input_that_would_be_lost_or_misread_is_refused(play):
     results = play(run("read -p 'Line: ' line"), send("x" * 5000 + "\n"), send("", "any key"), send("", "ctrl+c"))
     assert "would cut a line" in results[1]

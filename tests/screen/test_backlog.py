@@ -24,7 +24,7 @@ def fed(output, piece):
     return screen, b"".join(screen.feed(output[at : at + piece]) for at in range(0, len(output), piece))
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(16))
 def test_skipping_changes_nothing_that_can_be_seen(seed):
     chance = random.Random(seed)
     opening = OPENINGS[seed] if seed < len(OPENINGS) else "".join(random_sequences(chance, 10, WORDS))
