@@ -117,3 +117,11 @@ def test_headless_a_password_prompt_is_left_for_the_operator(play):
     results = play(run("read -s -p 'Token: ' token"), send("a guess\n"), send("", "ctrl+c"), status=3)
     assert "asks for a password" in results[0]
     assert results[1].startswith("Not typed")
+
+
+@once
+def test_stepping_through_a_loop_is_not_taken_for_being_stuck_in_one(play, model, workspace):
+    (workspace / "sum.py").write_text("total = 0\nfor n in range(99):\n    total += n\n")
+    results = play(run("python3 -m pdb sum.py"), *[send("n\n")] * 16)
+    assert all(map(waits, results))
+    assert "<me:runtime>" not in model.requests[-1].everything
