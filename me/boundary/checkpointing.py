@@ -16,6 +16,8 @@ from me.limbs.panes import Panes
 from me.limbs.processes import bytes_written
 from me.limbs.waiting import family_of
 
+SLOW_TO_SCAN = 2_000
+
 
 @dataclass(frozen=True)
 class Written:
@@ -99,13 +101,16 @@ class Checkpointing(Faculty):
     async def live(self) -> None:
         if not self._keeper:
             return
+        paths = 0
         try:
             try:
-                await asyncio.to_thread(self._checkpoints.prepare)
+                paths = await asyncio.to_thread(self._checkpoints.prepare)
             except Problem as problem:
                 self._emit(Notice("undo", str(problem), "warning"))
             if why := self._checkpoints.unavailable:
                 self._emit(Notice("undo", f"Nothing can be undone here: {why}.", "warning"))
+            elif paths >= SLOW_TO_SCAN and (why := self._checkpoints.scan_reason):
+                self._emit(Notice("undo", f"Steps are slower, as each has to scan {paths:,} paths: {why}.", "warning"))
             await asyncio.Future()
         finally:
             await asyncio.to_thread(self._checkpoints.close)

@@ -3,14 +3,16 @@
 import fcntl
 import json
 import os
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 # A file can change again within one tick of its timestamps, which on FAT is 2 s. A stamp that young proves nothing.
 TICK_NS = 2_000_000_000
+DRAFT_FILE = re.compile(r"\.me-[0-9a-f]{12}\.tmp")
 DRAFT_PREFIX = ".me-draft-"
 """Of a folder that is being made or removed. `me gc` drops those that a crash has left."""
 
@@ -29,16 +31,24 @@ def private_folder(path: Path) -> Path:
 
 @contextmanager
 def drafted(path: Path, data: bytes, mode: int = 0o600) -> Iterator[Path]:
-    """A file beside `path` that holds the data, safely on disk."""
+    """A file beside `path` that holds the data, safely on disk. It is locked for as long as it is in use."""
     draft = path.with_name(f".me-{os.urandom(6).hex()}.tmp")
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+            with suppress(OSError):
+                fcntl.flock(file, fcntl.LOCK_EX)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        yield draft
+            yield draft
     finally:
         draft.unlink(missing_ok=True)
+
+
+def drop_if_abandoned(draft: bytes) -> None:
+    with suppress(OSError), open(os.open(draft, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+        fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        os.unlink(draft)
 
 
 def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:

@@ -16,13 +16,13 @@ from me.errors import Problem
 from me.society.children.errand import Records
 from me.store.agent import AgentDirectory
 from me.store.document import Document
-from me.store.files import DRAFT_PREFIX
+from me.store.files import DRAFT_FILE, DRAFT_PREFIX
 from me.store.home import Home
 from me.text import counted
 from me.upkeep.litter import Litter, changed_before, is_locked, remove, size_of, staying, whole
 
 CACHES = ("index", "local", "mcp/npm", "mcp/uv")
-DRAFT = re.compile(rf"\.me-[0-9a-f]{{12}}\.tmp|{re.escape(DRAFT_PREFIX)}\w+")
+DRAFT = re.compile(rf"{DRAFT_FILE.pattern}|{re.escape(DRAFT_PREFIX)}\w+")
 DRAFT_SECONDS = 3_600
 """A younger draft may still be in the making."""
 BULKY = ("screens", "sensors", "input.txt", "output.txt")

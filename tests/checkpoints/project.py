@@ -81,3 +81,7 @@ class Project:
 
 def actions(plan):
     return {row.path: row.action for row in plan.rows}
+
+
+def conflicts(plan):
+    return [row.path for row in plan.rows if row.conflict]

@@ -6,7 +6,7 @@ import pytest
 
 from me.boundary.checkpoints import Checkpoints, Limits
 from me.errors import Problem
-from tests.checkpoints.project import actions
+from tests.checkpoints.project import actions, conflicts
 
 TAG = "echo 'Signature: 8a477f597d28d172789f06886806bc55' >"
 
@@ -54,7 +54,7 @@ def test_a_file_without_a_copy_is_reported_and_never_removed_unasked(project):
     project.step("mv big renamed; rmdir node_modules")
     plan = project.plan()
     assert [gap.path for gap in plan.unrestorable] == ["big", "node_modules"]
-    assert plan.conflicts == ["renamed"]
+    assert conflicts(plan) == ["renamed"]
     project.checkpoints.apply(plan)
     assert list(project.tree()) == ["renamed"]
 
@@ -103,7 +103,7 @@ checkpoints.before("ada", 1, 1)
 os.system("echo 2 > fixed/b; chmod 0 shut secret")
 print(*checkpoints.after("ada", 1))
 plan = checkpoints.plan_undo("ada")
-print(*checkpoints.apply(plan, overwrite=plan.conflicts).restored)
+print(*checkpoints.apply(plan, overwrite=[row.path for row in plan.rows]).restored)
 """
     with project.python(code, ["setpriv", "--bounding-set=-all"] if os.geteuid() == 0 else []) as process:
         assert process.stdout.read() == "fixed/b secret shut\n" * 2

@@ -7,7 +7,7 @@ import pytest
 
 from me.boundary.checkpoints import Limits
 from me.errors import Problem
-from tests.checkpoints.project import actions
+from tests.checkpoints.project import actions, conflicts
 
 NOISE = "head -c 100000 /dev/urandom > "
 
@@ -90,7 +90,7 @@ for step in range(1, 10**6):
     with project.python(code) as process:
         assert process.wait() < 0
     plan = project.plan(1)
-    project.checkpoints.apply(plan, overwrite=plan.conflicts)
+    project.checkpoints.apply(plan, overwrite=conflicts(plan))
     assert project.tree() == start
 
 
@@ -139,7 +139,6 @@ def test_pruning_gives_up_steps_inside_requests_first(project):
             project.step(NOISE + "a", request)
     with pytest.raises(Problem, match="choose step 1"):
         project.plan(3)
-    assert [step.pruned for step in project.checkpoints.history("ada")[:2]] == [False, True]
     assert project.checkpoints.diff("ada", 3)[0].note == "the copy was pruned"
     for start in reversed(starts):
         project.undo()

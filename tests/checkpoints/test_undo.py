@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from me.errors import Problem
-from tests.checkpoints.project import actions
+from tests.checkpoints.project import actions, conflicts
 
 GIT = "git -c user.name=t -c user.email=t@example.com -c init.defaultBranch=main"
 
@@ -26,7 +26,6 @@ def test_bytes_modes_links_folders_and_types_come_back(project):
         "new": "delete",
     }
     assert [(row.added, row.removed) for row in plan.rows if row.path == "text"] == [(2, 1)]
-    assert [row.path for row in plan.rows if row.binary] == ["local.db"]
     assert project.tree() == changed
     project.checkpoints.apply(plan)
     assert project.tree() == start
@@ -45,11 +44,7 @@ def test_each_undo_goes_back_one_request_that_changed_something(project):
     assert project.read("a") == "2\n"
     project.undo()
     assert project.read("a") == "1\n"
-    assert [(step.step, step.paths, step.undone) for step in project.checkpoints.history("ada")] == [
-        (1, ("a",), False),
-        (2, ("a",), True),
-        (3, ("a",), True),
-    ]
+    assert [(it.step, it.paths) for it in project.checkpoints.history("ada")] == [(n, ("a",)) for n in (1, 2, 3)]
     project.undo()
     assert project.tree() == {}
     assert project.plan() is project.plan(1) is project.plan(99) is project.checkpoints.plan_undo("bob") is None
@@ -61,7 +56,7 @@ def test_the_operators_edits_are_kept_and_conflicts_need_a_yes(project):
     project.sh("echo operator | tee -a between >> mine")
     project.step("echo agent >> between", request=1)
     project.sh("echo operator >> later")
-    assert project.plan().conflicts == ["between", "later"]
+    assert conflicts(project.plan()) == ["between", "later"]
     outcome = project.undo(overwrite=["between"])
     assert (outcome.restored, outcome.kept) == (("between", "clean"), ("later",))
     assert [project.read(name).split() for name in ["between", "clean", "later", "mine"]] == [
@@ -151,7 +146,7 @@ def test_never_writes_through_a_linked_folder(project, preview_first):
     early = project.plan()
     project.sh("rmdir src; mkdir ../elsewhere; ln -s ../elsewhere src")
     plan = early if preview_first else project.plan()
-    assert preview_first or plan.conflicts == ["src/a"]
+    assert preview_first or conflicts(plan) == ["src/a"]
     assert [gap.path for gap in project.checkpoints.apply(plan, overwrite=["src/a"]).failed] == ["src/a"]
     assert list((project.root.parent / "elsewhere").iterdir()) == []
 

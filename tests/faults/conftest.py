@@ -3,6 +3,7 @@
 import os
 import random
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,6 @@ from tests.faults.nursery import Nursery
 ROUNDS = int(os.environ.get("FAULT_ROUNDS", 0))
 SEED = int(os.environ.get("FAULT_SEED", 0))
 NURSERY = pytest.StashKey()
-ONLY_WHEN_LONG = ("kill_cockpit", "test_a_killed_helper", "test_damaged_files")
 
 
 def is_here(item):
@@ -20,11 +20,17 @@ def is_here(item):
 
 
 def pytest_collection_modifyitems(items):
-    for item in list(filter(is_here, items)):
-        if ROUNDS:
-            item.add_marker(pytest.mark.timeout(0))
-        elif any(name in item.name for name in ONLY_WHEN_LONG):
-            items.remove(item)
+    for item in filter(is_here, items if ROUNDS else ()):
+        item.add_marker(pytest.mark.timeout(0))
+
+
+def pytest_terminal_summary(terminalreporter):
+    reports = [it for kind in ("passed", "failed") for it in terminalreporter.getreports(kind)]
+    kills = Counter(victim for it in reports for name, victim in it.user_properties if name == "killed")
+    if ROUNDS and kills:
+        terminalreporter.section(f"{kills.total()} kills")
+        for victim, count in sorted(kills.items()):
+            terminalreporter.line(f"{count:5}  {victim}")
 
 
 @pytest.fixture

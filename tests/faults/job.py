@@ -38,6 +38,8 @@ class Job:
             self._command("third"),
         ]
         self.results, self.lost, self.requests, self.finished = {}, [], 0, False
+        self.past = []
+        """The calls of each step after which the agent has sent its next request."""
         model.requests.clear()
         model.replies[:] = [self._reply] * 500
 
@@ -48,6 +50,8 @@ class Job:
         if "[From your parent agent]" in flatten(request.body["messages"][0]["content"]):
             return "Done." if told(request) else self._command("child")
         self.requests += 1
+        if self.task not in request.news and request.body["messages"][1:]:
+            self.past.append([it for it in request.body["messages"][-2]["content"] if it["type"] == "tool_use"])
         known = {name: it for name, it in told(request).items() if flatten(it["content"]) != "Not run."}
         self.lost += [name for name, result in self.results.items() if known.get(name) != result]
         self.results = known

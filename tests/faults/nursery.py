@@ -125,13 +125,7 @@ class Nursery:
         """The helpers stay for some seconds, for the next launch."""
         deadline = time.monotonic() + 10
         while left := {it: line for it, line in self.living().items() if not line.endswith(HELPERS)}:
-            if time.monotonic() > deadline:
-                # The known limit of docs/faults.md: a bwrap that was orphaned before it could run anything.
-                assert all(it.name() == "bwrap" for it in left), left
-                print("an idle bwrap was left")
-                for process in left:
-                    process.kill()
-                return
+            assert time.monotonic() < deadline, left
             time.sleep(0.05)
 
     def clear(self):

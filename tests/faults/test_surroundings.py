@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from me.boundary.checkpointing import SLOW_TO_SCAN
 from tests.faults.job import FINISHED, Job
 from tests.support.agents import needs
 from tests.support.model import call, run
@@ -64,9 +65,11 @@ def test_a_disk_that_fills_up_loses_nothing(machine, nursery, model, rounds):
 
 def test_no_watches_and_then_a_read_only_home(machine, nursery, model, workspace):
     machine.do("echo 0 > /proc/sys/user/max_inotify_watches")  # the namespace's, since it has a mount of its own
+    for number in range(SLOW_TO_SCAN):
+        (workspace / str(number)).touch()
     job = Job(model, workspace, "unwatched")
     ended = nursery.me("run", job.task, inside=machine.pid)
-    assert FINISHED in ended.output and "cannot be watched" in ended.output
+    assert FINISHED in ended.output and "cannot be watched" in ended.output and "Steps are slower" in ended.output
     job.check()
     assert job.log.name in nursery.me("diff", inside=machine.pid).output
 

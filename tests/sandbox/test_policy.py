@@ -19,12 +19,9 @@ def test_file_tools_obey_the_same_limits(unconfined):
     assert not unconfined.policy(read_only=True).allows("file", "write")
 
 
-def test_grants_keep_variables_and_docker_is_unconfined(unconfined):
+def test_grants_keep_variables(unconfined):
     policy = unconfined.policy(grants=["aws", "env:MY_TOKEN"])
     assert [policy.keeps(name) for name in ("AWS_SECRET_ACCESS_KEY", "MY_TOKEN", "GH_TOKEN")] == [True, True, False]
-    assert not policy.unconfined
-    assert unconfined.policy(grants=["docker"]).unconfined
-    assert not unconfined.policy(grants=["docker"], read_only=True).unconfined
 
 
 def test_a_link_left_where_a_grant_points_is_not_followed(unconfined):

@@ -1,9 +1,6 @@
 import json
 import random
 import shutil
-import signal
-import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -13,14 +10,6 @@ from me.store.document import Document
 from me.store.files import append_line, read_lines
 from me.store.home import Home
 from tests.support.model import run, use
-from tests.support.terminal import BIN
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 40
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def test_each_step_is_kept_without_the_history(play, agent_folder, home):
@@ -45,26 +34,6 @@ def test_continue_takes_the_conversation_up_also_in_a_copy(me, model, home, tmp_
     assert (tmp_path / "copy/agents/project/current").readlink().name == "0003"
 
 
-def test_after_kill_9_it_resumes_and_runs_nothing_twice(me, model, workspace):
-    model.will([run("echo once >> count; sleep 99"), run("touch never")])
-    with subprocess.Popen([BIN / "me", "run", "--mode=unrestricted", "Count."]) as process:
-        wait_for((workspace / "count").exists)
-        process.kill()
-    assert me("run", "--continue", "--mode=unrestricted").exit_code == 0
-    assert "outcome is unknown" in model.requests[1].news
-    assert [(path.name, path.read_text()) for path in workspace.iterdir()] == [("count", "once\n")]
-
-
-def test_ctrl_c_ends_a_headless_run_with_130(model, workspace):
-    model.will(run("touch begun; sleep 99"))
-    with subprocess.Popen([BIN / "me", "run", "--json", "--mode=unrestricted", "x"], stdout=subprocess.PIPE) as process:
-        wait_for((workspace / "begun").exists)
-        process.send_signal(signal.SIGINT)
-        events = [json.loads(line) for line in process.stdout]
-    assert process.returncode == 130
-    assert [event["ending"] for event in events if event["type"] == "run_ended"] == ["interrupted"]
-
-
 def test_each_workspace_has_its_own_agent(me, model, tmp_path, monkeypatch):
     assert me("agents", "--json").stdout == "[]\n"
     me("run", "--agent", "helper", "x")
@@ -85,13 +54,6 @@ def test_a_second_process_is_told_who_holds_the_agent(me, model, workspace):
     assert f"in use by process {holder.owner()}" in outcome.stderr
     assert "--agent" in outcome.stderr
     holder.release()
-
-
-def test_a_newer_format_is_refused_untouched(me, model, agent_folder):
-    agent_folder.mkdir(parents=True)
-    (agent_folder / "identity.json").write_text('{"format_version": 99}')
-    assert "Upgrade me-tui" in me("run", "--agent", "project", "x").stderr
-    assert [path.name for path in agent_folder.iterdir()] == ["identity.json"]
 
 
 @pytest.mark.parametrize("arguments", [["run"], ["run", "--max-steps", "0", "x"], ["run", "--mode", "wild", "x"]])

@@ -31,7 +31,7 @@ WHY = {
 }
 REBUILDABLE = frozenset({"cache", "dependencies"})
 
-# A restored file is written under this name and then renamed. One that a crash leaves behind is nobody's change.
+# A restored file is written under this name and then renamed.
 PARTIAL = b".me-undo-partial"
 
 HISTORY_NAMES = frozenset({b".git", b".hg", b".jj", b".svn"})

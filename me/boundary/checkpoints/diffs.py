@@ -17,7 +17,6 @@ from me.boundary.checkpoints.store import Store
 FILE_CHARACTERS = 100_000
 TOTAL_CHARACTERS = 2_000_000
 WINDOW = 500
-BINARY = "binary"
 
 Opcode = tuple[Literal["replace", "delete", "insert", "equal"], int, int, int, int]
 
@@ -48,7 +47,7 @@ def diff_file(store: Store, path: str, old: Entry, new: Entry, room: int) -> Fil
     elif old.digest != new.digest:
         before, after = (store.get(entry.digest) if entry.digest else b"" for entry in (old, new))
         if b"\0" in before or b"\0" in after:
-            notes.append(BINARY)
+            notes.append("binary")
         else:
             matcher = _WindowedMatcher(io.BytesIO(before).readlines(), io.BytesIO(after).readlines())
             removed = sum(i2 - i1 for tag, i1, i2, _, _ in matcher.codes if tag != "equal")

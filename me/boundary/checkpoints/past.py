@@ -40,7 +40,7 @@ def copy_as_of(recorder: Recorder, agent: str, step: int, mark: int, root: bytes
             continue
         if entry.is_folder:
             folders.add(path)
-        rows.append(Row(name, "recreate", kind_of(entry), 0, 0, False, None, None, Entry(), entry))
+        rows.append(Row(name, "recreate", kind_of(entry), 0, 0, None, None, Entry(), entry))
     return gaps + [Gap(*failure) for failure in restore(recorder.store, root, rows).items()]
 
 

@@ -4,7 +4,7 @@ import os
 import stat
 
 from me.boundary.checkpoints.coverage import WHY
-from me.boundary.checkpoints.diffs import BINARY, diff_file
+from me.boundary.checkpoints.diffs import diff_file
 from me.boundary.checkpoints.entries import Entry, join, split
 from me.boundary.checkpoints.index import Index
 from me.boundary.checkpoints.journal import NetChange
@@ -31,7 +31,6 @@ def plan_rows(store: Store, index: Index, changes: dict[bytes, NetChange]) -> tu
             kind=diff.kind,
             added=diff.added,
             removed=diff.removed,
-            binary=BINARY in (diff.note or ""),
             conflict=_conflict(index, path, current, changes),
             uncertain=change.doubt,
             current=current,

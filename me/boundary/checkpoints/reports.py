@@ -23,7 +23,6 @@ class Row:
     kind: Kind
     added: int
     removed: int
-    binary: bool
     conflict: str | None  # Why it is left alone unless named in `overwrite`.
     uncertain: str | None  # Why the change may not be the agent's.
     current: Entry
@@ -45,10 +44,6 @@ class Plan:
     @property
     def head_moved(self) -> bool:
         return self.head_then != self.head_now
-
-    @property
-    def conflicts(self) -> list[str]:
-        return [row.path for row in self.rows if row.conflict]
 
 
 @dataclass(frozen=True)
@@ -72,9 +67,4 @@ class FileDiff:
 @dataclass(frozen=True)
 class StepChanges:
     step: int
-    request: int
-    when: float
     paths: tuple[str, ...]
-    finished: bool
-    undone: bool
-    pruned: bool  # Undo can go to before this step's request at best, not to before the step.

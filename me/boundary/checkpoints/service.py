@@ -56,10 +56,12 @@ class Checkpoints:
         recorder = self._recorder
         return recorder.tracker.scan_reason if recorder else None
 
-    def prepare(self) -> None:
-        """Take the first look ahead of the first step. Returns early on `close`."""
+    def prepare(self) -> int:
+        """Take the first look ahead of the first step, and give the number of paths. Returns early on `close`."""
         with suppress(Closed, Unusable), self._using() as recorder:
             recorder.sync(find_mapped=True)
+            return recorder.index.totals()[0]
+        return 0
 
     def before(self, agent: str, step: int, request: int, *, background: bool = False) -> None:
         """Call before a tool that can write. `background`: a command of the agent's ran on since its last `after`."""

@@ -12,6 +12,7 @@ from me.boundary.checkpoints.entries import ABSENT, Record, ancestors, join, spl
 from me.boundary.checkpoints.index import Index
 from me.boundary.checkpoints.inotify import Watcher
 from me.boundary.checkpoints.store import Closed, Unusable
+from me.store.files import DRAFT_FILE, drop_if_abandoned
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,10 @@ class Survey:
 
     def _visit(self, path: bytes, old: Record, revealed: bool) -> None:
         name = split(path)[1]
-        if name == PARTIAL or (self._known_only and not old.mode and path not in self._suspects):
+        if name == PARTIAL or (name.startswith(b".me-") and DRAFT_FILE.fullmatch(os.fsdecode(name))):
+            drop_if_abandoned(self._scope.absolute(path))  # Ours, and nobody's change. A crash may have left it.
+            return
+        if self._known_only and not old.mode and path not in self._suspects:
             return
         gap = "history" if name in HISTORY_NAMES else "own" if path in self._scope.own else ""
         try:

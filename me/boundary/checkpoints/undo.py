@@ -87,17 +87,7 @@ def history(recorder: Recorder, agent: str) -> list[StepChanges]:
     recorder.sync()
     journal = recorder.journal
     return [
-        StepChanges(
-            step=step.step,
-            request=step.request,
-            when=step.time,
-            paths=tuple(paths),
-            finished=not step.open,
-            undone=not journal.net([step], IN_FORCE),
-            pruned=bool(step.pruned) and step.step != step.request,
-        )
-        for step in journal.steps(agent)
-        if (paths := changed_paths(journal.net([step])))
+        StepChanges(it.step, tuple(paths)) for it in journal.steps(agent) if (paths := changed_paths(journal.net([it])))
     ]
 
 

@@ -207,8 +207,6 @@ class _Draft:
                 self.rules[socket] = Access.SOCKET
 
     def finish(self) -> Policy:
-        engines = self.places.expand(*SERVICES["docker"].sockets)
-        reaches_engine = any(engine.is_relative_to(path) for engine in engines for path in self.opened)
         return Policy(
             workspace=self.workspace,
             home=self.home,
@@ -222,7 +220,6 @@ class _Draft:
             environment=MappingProxyType(self.environment),
             grants=self.grants,
             kept_variables=tuple(self.variables),
-            unconfined=reaches_engine,
         )
 
 

@@ -57,8 +57,6 @@ class Policy:
     environment: Mapping[str, str]
     grants: tuple[str, ...]
     kept_variables: tuple[str, ...]
-    # A container engine is in reach, and through it the whole machine.
-    unconfined: bool
 
     def allows(self, path: Path | str, action: Literal["read", "write"]) -> bool:
         """Whether a file tool may do this. Links are followed, and a relative path starts at the workspace."""
