@@ -30,16 +30,19 @@ def talks_of(agent: AgentDirectory) -> list[Talk]:
     talks: dict[int, Talk] = {}
     starts: list[tuple[int, Talk]] = []
     for path in conversation_files(agent.conversations):
-        with suppress(OSError, LookupError, TypeError):  # a damaged file cannot be taken up
+        with suppress(OSError):
             entries = read_lines(path)
             opening: Entry = next(entries, {})
-            first, when = int(opening["first_step"]), path.stat().st_mtime
+            first = opening.get("first_step")
+            start, when = opening.get("taken_up_at", first), path.stat().st_mtime
+            if not (isinstance(first, int) and isinstance(start, int)):
+                continue  # a damaged file cannot be taken up
             if not (talk := talks.pop(first, None)):
-                words = next((it["text"] for it in entries if it["kind"] == "operator"), "")
+                words = next((str(it.get("text")) for it in entries if it.get("kind") == "operator"), "")
                 talk = Talk(first, one_line(words, 200), path, when)
             talks[first], talk.file, talk.when = talk, path, when
             if not starts or starts[-1][1] is not talk:
-                starts.append((opening.get("taken_up_at", first), talk))
+                starts.append((start, talk))
     for (start, talk), (end, _) in pairwise([*starts, (agent.steps.last() + 1, None)]):
         if talk:
             talk.spans.append(range(start, end))

@@ -33,6 +33,14 @@ class Moment:
     pane: str | None = None
 
 
+@dataclass(frozen=True)
+class Origin:
+    """The shape of `forked_from` in identity.json."""
+
+    agent: str
+    step: int
+
+
 def call_in(event: dict[str, Any]) -> Call:
     return Call(event.get("id", ""), event.get("name", ""), event.get("arguments", {}))
 
@@ -41,7 +49,8 @@ class Past:
     def __init__(self, agent: AgentDirectory, workspace: Path, checkpoints: "Checkpoints") -> None:
         self.agent, self.workspace, self.checkpoints = agent, workspace, checkpoints
         self.steps, self.requests = agent.steps, Requests(agent.conversations)
-        self.origin: dict[str, Any] = (agent.identity.value.model_extra or {}).get("forked_from") or {}
+        origin: Any = agent.papers().get("forked_from")
+        self.origin: dict[str, Any] = origin if fits(Origin, origin) else {}
         self.inherited: int = self.origin.get("step", 0)
         """The last of the steps that another agent took, if this one is a fork."""
 
@@ -65,8 +74,9 @@ class Past:
     def ended(self, step: int) -> float | None:
         if ended := self.moment(step).get("ended"):
             return float(ended)
-        when = self.steps.ended_at(step)
-        return datetime.fromisoformat(when).timestamp() if when else None
+        with suppress(ValueError):
+            return datetime.fromisoformat(self.steps.ended_at(step) or "").timestamp()
+        return None
 
     def summary(self, step: int) -> Summary:
         return summarise(self.steps, step)

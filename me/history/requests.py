@@ -26,7 +26,11 @@ class Reread(Conversation):
     def __init__(self, path: Path, entries: list[Entry]) -> None:
         self.places: list[tuple[int, int]] = []
         """After each entry: how many messages there were, and how many blocks in the last."""
-        super().__init__(path, entries)
+        match entries:
+            case [{"system": str(), "tools": list(), "first_step": int()}, *_]:
+                super().__init__(path, entries)
+            case _:
+                raise LookupError("no opening")
 
     def _apply(self, entry: Entry) -> None:
         super()._apply(entry)
@@ -86,8 +90,6 @@ class Requests:
                 size, kept = path.stat().st_size, self._kept.pop(name, None)
                 if kept is None or kept[0] != size:
                     kept = size, Reread(path, list(read_lines(path)))
-                if not kept[1].opening.keys() >= {"system", "tools", "first_step"}:
-                    raise KeyError
             except (OSError, LookupError, TypeError):
                 raise Problem(f"{path} is missing or damaged. Choose a step of another conversation.") from None
             while self._kept and size + sum(it[0] for it in self._kept.values()) > BYTES_KEPT:

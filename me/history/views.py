@@ -90,18 +90,17 @@ class Spelled(Sequence[Passage]):
 
 
 def _block(block: dict[str, Any]) -> str:
-    match block["type"]:
-        case "text":
-            return str(block["text"])
-        case "thinking":
-            return f"[thinking] {block.get('thinking', '')}"
-        case "tool_use":
-            return f"[call {block['id']}] {block['name']} {_json(block['input'])}"
-        case "tool_result":
-            label = f"[{'error' if block.get('is_error') else 'result'} {block['tool_use_id']}]"
-            return "\n".join([label, *map(_block, block["content"])])
-        case "image":
-            return f"[image: {block['source']['media_type']}, {len(block['source']['data']) * 3 // 4:,} bytes]"
+    match block:
+        case {"type": "text", "text": text}:
+            return str(text)
+        case {"type": "thinking", "thinking": thought}:
+            return f"[thinking] {thought}"
+        case {"type": "tool_use", "id": call, "name": name, "input": given}:
+            return f"[call {call}] {name} {_json(given)}"
+        case {"type": "tool_result", "tool_use_id": call, "content": list(parts)}:
+            return "\n".join([f"[{'error' if block.get('is_error') else 'result'} {call}]", *map(_block, parts)])
+        case {"type": "image", "source": {"media_type": kind, "data": str(data)}}:
+            return f"[image: {kind}, {len(data) * 3 // 4:,} bytes]"
     return _json(block)
 
 

@@ -27,6 +27,7 @@ from me.kernel.events import (
     WorkingSetChanged,
 )
 from me.kernel.events.scaffold import Audited
+from me.store.files import encode_json
 from me.store.steps import Steps
 
 TOLD_AGAIN = (Heard, Replied, ToolStarted, ToolFinished, Notice, Spoke, Audited, RunEnded)
@@ -55,7 +56,7 @@ def _adapter(kind: type) -> TypeAdapter[Any]:
 def fits(kind: type, fields: object) -> bool:
     """Whether a record has that type's shape. One that was damaged or edited amiss is passed over."""
     try:
-        _adapter(kind).validate_python(fields)
+        _adapter(kind).validate_json(encode_json(fields), strict=True)
     except ValidationError:
         return False
     return True

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import pytest
 
+from me.store.files import read_lines
 from tests.faults.job import ODD_SERVER, Job, with_a_child
 from tests.faults.nursery import assert_no_crash
 from tests.support.model import call, run, use
@@ -13,7 +14,8 @@ from tests.support.model import call, run, use
 LISTINGS = (
     "agents, body, briefing, diagnose, diff, gate, held, layers, permissions, skills, status, steps, steps 2, "
     "steps 2 --sent, steps 2 3, tools, workflows, daemon list, daemon journal, forecast list, mcp list, memory runs, "
-    "library list, model list, orders list, orders show count, oss topics, oss claims, oss health, peers list, "
+    "library list, model list, orders list, oss topics, oss claims, oss health, peers list, "
+    "daemon journal --json, memory runs --json, body --json, ontology merges, replay 1 3, "
     "theme list, ontology sources, undo -y, redo -y, fork 3"
 )
 SCREENS = ("timeline", "daemons", "children", "briefing", "agents", "interventions", "feeds", "body", "context")
@@ -24,7 +26,7 @@ NEVER_MADE = (
     "agents/project/scaffold.json agents/project/personality.md agents/project/tools/mine.py "
     "agents/project/tool_manifest.json agents/project/mcp_registry.json agents/project/feeds.json"
 )
-STRANGERS = (None, 7, -1.5, "x", [], [None], {}, {"x": 1})
+STRANGERS = (None, 7, -1.5, "x", "7", [], [None], {}, {"x": 1})
 
 
 def with_a_stranger(value, chance):
@@ -38,6 +40,17 @@ def with_a_stranger(value, chance):
     return value
 
 
+def with_each_stranger(value):
+    """The same JSON, with each value in turn missing or of each other type."""
+    yield from STRANGERS
+    if isinstance(value, dict):
+        for key in value:
+            yield {name: it for name, it in value.items() if name != key}
+            yield from (value | {key: it} for it in with_each_stranger(value[key]))
+    elif isinstance(value, list) and value:
+        yield from ([it, *value[1:]] for it in with_each_stranger(value[0]))
+
+
 def spoilt(path, chance):
     data = path.read_bytes()
     cut = chance.randrange(len(data) + 1)
@@ -48,6 +61,12 @@ def spoilt(path, chance):
                 parts[at] = json.dumps(with_a_stranger(json.loads(parts[at]), chance)).encode()
             return b"\n".join(parts) + b"\n"
     return chance.choice([b"", data[:cut], data[:cut].ljust(len(data), b"\0"), chance.randbytes(200)])
+
+
+def with_every_wrong_line(path):
+    kinds = {tuple(line): line for line in read_lines(path)}
+    lines = (it for line in kinds.values() for it in with_each_stranger(line))
+    return path.read_bytes() + "".join(json.dumps(it) + "\n" for it in lines).encode()
 
 
 @pytest.fixture
@@ -78,16 +97,21 @@ def lived_in(nursery, me, model, home, workspace):
 
 
 def test_damaged_files_are_named_or_done_without(lived_in, nursery, me, model, home, rounds):
-    """A refusal must name a damaged file. That one is then put back, as its owner would, until the agent works."""
+    """A refusal must name a damaged file. That one is then put back, as its owner would, until the agent works.
+
+    The first round gives each log every kind of wrong line."""
     me_home = home / ".me"
     files = sorted(path.relative_to(lived_in) for path in lived_in.rglob("*") if path.is_file())
     model.strict = False  # a damaged conversation may be one that a server refuses
-    for chance in rounds(1):
+    for number, chance in enumerate(rounds(2)):
         nursery.clear()
         shutil.rmtree(me_home)
         shutil.copytree(lived_in, me_home, symlinks=True)
         share = chance.choice([0.1, 0.3, 1])
         damaged = {me_home / name: spoilt(lived_in / name, chance) for name in files if chance.random() < share}
+        if not number:
+            logs = [it for it in files if it.suffix == ".jsonl" and "conversations" not in it.parts]
+            damaged = {me_home / name: with_every_wrong_line(lived_in / name) for name in logs}
         for path, data in damaged.items():
             path.unlink()
             path.write_bytes(data)

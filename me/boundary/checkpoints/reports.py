@@ -67,4 +67,5 @@ class FileDiff:
 @dataclass(frozen=True)
 class StepChanges:
     step: int
+    request: int
     paths: tuple[str, ...]

@@ -87,7 +87,9 @@ def history(recorder: Recorder, agent: str) -> list[StepChanges]:
     recorder.sync()
     journal = recorder.journal
     return [
-        StepChanges(it.step, tuple(paths)) for it in journal.steps(agent) if (paths := changed_paths(journal.net([it])))
+        StepChanges(it.step, it.request, tuple(paths))
+        for it in journal.steps(agent)
+        if (paths := changed_paths(journal.net([it])))
     ]
 
 
