@@ -6,6 +6,7 @@ import pytest
 
 from me.boundary.checkpoints import Checkpoints, Limits
 from me.errors import Problem
+from me.store.files import drafted
 from tests.checkpoints.project import actions, conflicts
 
 TAG = "echo 'Signature: 8a477f597d28d172789f06886806bc55' >"
@@ -108,3 +109,9 @@ print(*checkpoints.apply(plan, overwrite=[row.path for row in plan.rows]).restor
     with project.python(code, ["setpriv", "--bounding-set=-all"] if os.geteuid() == 0 else []) as process:
         assert process.stdout.read() == "fixed/b secret shut\n" * 2
     assert project.tree() == start
+
+
+def test_a_draft_is_no_change_and_stays_while_it_is_being_written(project):
+    with drafted(project.root / "a", b"new") as draft:
+        assert project.step("touch .me-0123456789ab.tmp .me-notes.tmp") == [".me-notes.tmp"]
+        assert set(project.tree()) == {draft.name, ".me-notes.tmp"}

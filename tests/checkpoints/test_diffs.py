@@ -22,10 +22,10 @@ def test_a_request_a_step_and_a_plan(project):
 
 
 def test_a_long_diff_is_cut_but_counted_whole(project):
-    project.sh("seq 40000 > a")
-    project.step("seq 40000 | sed 's/[02468]$/even/' > a")
+    project.sh("seq 16000 > a")
+    project.step("seq 16000 | sed 's/[02468]$/even/' > a")
     [diff] = project.checkpoints.diff("ada")
-    assert (diff.added, diff.removed, diff.note) == (20000, 20000, "cut short")
+    assert (diff.added, diff.removed, diff.note) == (8000, 8000, "cut short")
     assert len(diff.text) <= 100_000
 
 

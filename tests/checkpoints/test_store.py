@@ -123,7 +123,7 @@ def test_close_ends_a_first_scan_that_is_waiting(project):
     with ThreadPoolExecutor() as pool:
         scan = pool.submit(project.checkpoints.prepare)
         project.checkpoints.close()
-        assert scan.result(timeout=10) is None
+        assert scan.result(timeout=10) == 0
     os.close(holder)
     with pytest.raises(Problem, match="closed"):
         project.plan()

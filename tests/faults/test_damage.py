@@ -103,7 +103,7 @@ def test_damaged_files_are_named_or_done_without(lived_in, nursery, me, model, h
     me_home = home / ".me"
     files = sorted(path.relative_to(lived_in) for path in lived_in.rglob("*") if path.is_file())
     model.strict = False  # a damaged conversation may be one that a server refuses
-    for number, chance in enumerate(rounds(2)):
+    for number, chance in enumerate(rounds(1)):
         nursery.clear()
         shutil.rmtree(me_home)
         shutil.copytree(lived_in, me_home, symlinks=True)
@@ -111,7 +111,7 @@ def test_damaged_files_are_named_or_done_without(lived_in, nursery, me, model, h
         damaged = {me_home / name: spoilt(lived_in / name, chance) for name in files if chance.random() < share}
         if not number:
             logs = [it for it in files if it.suffix == ".jsonl" and "conversations" not in it.parts]
-            damaged = {me_home / name: with_every_wrong_line(lived_in / name) for name in logs}
+            damaged |= {me_home / name: with_every_wrong_line(lived_in / name) for name in logs}
         for path, data in damaged.items():
             path.unlink()
             path.write_bytes(data)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from me.boundary.checkpointing import SLOW_TO_SCAN
 from tests.faults.job import FINISHED, Job
 from tests.support.agents import needs
 from tests.support.model import call, run
@@ -65,11 +64,9 @@ def test_a_disk_that_fills_up_loses_nothing(machine, nursery, model, rounds):
 
 def test_no_watches_and_then_a_read_only_home(machine, nursery, model, workspace):
     machine.do("echo 0 > /proc/sys/user/max_inotify_watches")  # the namespace's, since it has a mount of its own
-    for number in range(SLOW_TO_SCAN):
-        (workspace / str(number)).touch()
     job = Job(model, workspace, "unwatched")
     ended = nursery.me("run", job.task, inside=machine.pid)
-    assert FINISHED in ended.output and "cannot be watched" in ended.output and "Steps are slower" in ended.output
+    assert FINISHED in ended.output and "cannot be watched" in ended.output
     job.check()
     assert job.log.name in nursery.me("diff", inside=machine.pid).output
 
@@ -80,6 +77,14 @@ def test_no_watches_and_then_a_read_only_home(machine, nursery, model, workspace
         assert person.wait_for_exit() == 1
         person.wait_for(lambda: "ME_HOME" in person.text.replace("\n", ""))
     assert "echo first" in nursery.me("steps", inside=machine.pid).output
+
+
+def test_a_large_workspace_that_must_be_scanned_is_reported(me, model, workspace, monkeypatch):
+    monkeypatch.setattr("me.boundary.checkpoints.inotify.SHARE_OF_WATCHES", 0)
+    monkeypatch.setattr("me.boundary.checkpointing.SLOW_TO_SCAN", 1)
+    (workspace / "file").touch()
+    model.will(call("write_file", path="new", content=""))
+    assert "Steps are slower" in me("run", "Do it.").stderr
 
 
 def test_a_deleted_workspace(nursery, model, workspace):

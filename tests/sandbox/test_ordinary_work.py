@@ -1,6 +1,5 @@
 import os
 import select
-import shutil
 import subprocess
 import sys
 import time
@@ -10,11 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.sandbox.machine import put
-
-
-def needs(program):
-    if not shutil.which(program):
-        pytest.skip(f"needs {program}")
+from tests.support.agents import needs
 
 
 def test_venv_and_pip(machine):
@@ -28,7 +23,7 @@ def test_venv_and_pip(machine):
         wheel.writestr("tiny-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: tiny\nVersion: 1\n")
         wheel.writestr("tiny-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
         wheel.writestr("tiny-1.dist-info/RECORD", "")
-    install = f"v/bin/python {bundled}/pip install -q --no-index --disable-pip-version-check tiny-*.whl"
+    install = f"v/bin/python {bundled}/pip install -q --no-compile --no-index --disable-pip-version-check tiny-*.whl"
     assert machine.ok(f"{sys.executable} -m venv --without-pip v && {install} && v/bin/python -m tiny") == "installed\n"
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from me.boundary.sandbox import choose_sandbox, describe, explain_refusal, launcher
 from me.boundary.sandbox.grants import SERVICES
+from me.boundary.sandbox.inodes import Inodes
 from me.errors import Problem
 from tests.sandbox.machine import put
 
@@ -119,3 +120,16 @@ def test_a_bubblewrap_that_fails_is_passed_over_with_its_reason(root, monkeypatc
         choose_sandbox("bubblewrap")
     with pytest.raises(Problem, match="auto, bubblewrap"):
         choose_sandbox("jail")
+
+
+def test_a_path_that_is_made_or_replaced_is_noticed_in_a_folder_that_was_still(tmp_path, monkeypatch):
+    monkeypatch.setattr("me.boundary.sandbox.inodes.TICK_NS", 0)
+    key, login = put(tmp_path / "keys/id"), tmp_path / "config/tool/login"
+    for change in (lambda: put(tmp_path / "keys/new").replace(key), lambda: put(login), key.unlink):
+        inodes = Inodes([key, login])
+        assert not inodes.changed()
+        stamp = key.parent.stat().st_ctime_ns
+        while put(tmp_path / "clock").stat().st_ctime_ns <= stamp:
+            pass
+        change()
+        assert inodes.changed()

@@ -9,7 +9,7 @@ from me.store.body_schemas import WorkingSet
 from me.store.document import Document
 from me.store.files import append_line, read_lines
 from me.store.home import Home
-from tests.support.model import run, use
+from tests.support.model import call, run, use
 
 
 def test_each_step_is_kept_without_the_history(play, agent_folder, home):
@@ -41,9 +41,8 @@ def test_each_workspace_has_its_own_agent(me, model, tmp_path, monkeypatch):
     (tmp_path / "elsewhere/project").mkdir(parents=True)
     monkeypatch.chdir(tmp_path / "elsewhere/project")
     me("run", "x")
-    me("run", "x")
     rows = json.loads(me("agents", "--json").stdout)
-    assert [(row["name"], row["steps"]) for row in rows] == [("helper", 1), ("project", 1), ("project-2", 2)]
+    assert [(row["name"], row["steps"]) for row in rows] == [("helper", 1), ("project", 1), ("project-2", 1)]
     assert "project-2" in me("agents").stdout
 
 
@@ -76,12 +75,12 @@ def test_an_invalid_file_is_reported_and_left_and_the_last_good_value_stays(me, 
     assert json.loads((agent_folder / "current/state.json").read_text())["perception"]["goals"] == "- Kept\n- Added"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_files_as_windows_saves_them(me, model, agent_folder, encoding):
+def test_files_as_windows_saves_them(me, model, workspace):
+    agent = Home().find_or_create(workspace)
+    agent.config.path.write_text('{\r\n"permission_mode": "Plan"}\r\n', "utf-16")
+    agent.working_set.path.write_text('{\r\n"goals": ["Keep the shop open"]}\r\n', "utf-8-sig")
     me("run", "x")
-    (agent_folder / "config.json").write_text('{\r\n"permission_mode": "Plan"}\r\n', encoding)
-    me("run", "x")
-    assert "plan mode" in model.requests[1].news
+    assert "plan mode" in model.requests[0].news and "Keep the shop open" in model.requests[0].news
 
 
 def test_writers_at_once_lose_no_edit_and_no_unknown_key(tmp_path):
@@ -109,7 +108,7 @@ def test_a_torn_line_spoils_no_other(tmp_path, seed):
 
 
 def test_a_conversation_cut_at_any_line_resumes_validly(me, model, agent_folder):
-    model.will([run("true"), run("false")], run("true"))
+    model.will([run("true"), run("false")])
     me("run", "--mode=unrestricted", "x")
     path = agent_folder / "conversations/0001.jsonl"
     lines = path.read_bytes().splitlines(keepends=True)
@@ -118,8 +117,19 @@ def test_a_conversation_cut_at_any_line_resumes_validly(me, model, agent_folder)
         assert me("run", "--continue").exit_code == 0
 
 
-def test_a_copy_beside_an_agent_does_not_take_its_workspace(play, agent_folder):
-    play()
-    shutil.copytree(agent_folder, agent_folder.with_name("a-backup"), symlinks=True)
-    play()
-    assert (agent_folder / "current").readlink().name == "0002"
+def test_a_copy_beside_an_agent_does_not_take_its_workspace(workspace):
+    original = Home().find_or_create(workspace).path
+    shutil.copytree(original, original.with_name("a-backup"))
+    assert Home().find(workspace).path == original
+
+
+def test_steps_are_listed_from_a_cache_that_may_be_damaged(me, play, agent_folder, monkeypatch):
+    monkeypatch.setattr("me.history.chronicle.CACHED_EVERY", 2)
+    play(*(call("read_file", path=name) for name in "abcd"))
+    listed, cache = me("steps", "--json").stdout, agent_folder / "steps/.summaries.jsonl"
+    assert [row[0] for line in read_lines(cache) for row in line["steps"]] == [1, 2, 3]
+    whole = cache.read_text()
+    cache.write_text(whole.replace('"read b"', "7")[:-1] + '\n{"steps": 7}\n{"before"')
+    assert me("steps", "--json").stdout == listed
+    (agent_folder / "steps/0001/events.jsonl").write_text("")
+    assert me("steps", "--json").stdout == listed
