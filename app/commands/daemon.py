@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from me.app.flags import agent_flag, aside, find_agent, json_flag, reports_problems, workspace
+from me.app.flags import agent_flag, agent_folder, aside, find_agent, json_flag, reports_problems, workspace
 from me.errors import Problem
 from me.options import Options
+from me.store.register import AgentFolder
 from me.text import visible
 
 if TYPE_CHECKING:
@@ -25,13 +26,21 @@ def daemon() -> None:
     """List and control the background daemons, with or without a cockpit."""
 
 
-def _reach(name: str | None) -> "tuple[Remote, Options]":
-    from me.store.home import Home
+def _reach(name: str | None) -> "Remote":
     from me.unconscious.remote import Remote
 
+    if not (path := agent_folder(name)).exists():
+        from me.store.home import Home
+
+        path = Home().find_or_create(workspace()).path
+    return Remote(AgentFolder(path))
+
+
+def _options(name: str | None) -> Options:
+    """For running the agent that `_reach` has found."""
     found = find_agent(name)
-    agent, folder = found[1:] if found else (Home().find_or_create(workspace()), workspace())
-    return Remote(agent), Options(folder, agent=agent.name)
+    assert found
+    return Options(found.workspace, agent=found.agent.name)
 
 
 @daemon.command("list")
@@ -42,7 +51,7 @@ def list_daemons(as_json: bool, agent: str | None) -> None:
     """Show each daemon's state, relevance, budget and last output."""
     from me.unconscious.listing import spell
 
-    remote = _reach(agent)[0]
+    remote = _reach(agent)
     for problem in remote.catalogue.problems:
         aside(f"me: {problem}")
     if as_json:
@@ -60,7 +69,7 @@ def _add_verb(verb: "Verb", summary: str) -> None:
     @agent_flag
     @reports_problems
     def order(name: str, agent: str | None) -> None:
-        click.echo(visible(_reach(agent)[0].order(verb, name)))
+        click.echo(visible(_reach(agent).order(verb, name)))
 
 
 _add_verb("start", "Start a daemon, also one above the runlevel.")
@@ -76,13 +85,13 @@ _add_verb("disable", "Turn a daemon off so that the agent cannot start it.")
 @reports_problems
 def run_once(name: str, agent: str | None) -> None:
     """Run a pipeline now, and print its stream."""
-    remote, options = _reach(agent)
+    remote = _reach(agent)
     if remote.owner:
         click.echo(visible(remote.run(name)))
     else:
         from me.app.console.booting import run_alone
 
-        click.echo(visible(run_alone(options, remote.permitted_to_run(name))))
+        click.echo(visible(run_alone(_options(agent), remote.permitted_to_run(name))))
 
 
 @daemon.command()
@@ -91,7 +100,7 @@ def run_once(name: str, agent: str | None) -> None:
 @reports_problems
 def runlevel(level: "Runlevel | None", agent: str | None) -> None:
     """Show or set which daemons run. The agent cannot go above a level that you set."""
-    remote = _reach(agent)[0]
+    remote = _reach(agent)
     if level:
         remote.set_runlevel(level)
     click.echo(remote.folder.control.checked().runlevel)
@@ -108,14 +117,14 @@ def boot(level: "Runlevel | None", notify: str | None, wait: bool, agent: str | 
 
     It steps aside while a cockpit or `me run` has the agent. Orders run at every runlevel.
     """
-    remote, options = _reach(agent)
+    remote = _reach(agent)
     remote.boot(level)
     if remote.owner and not wait:
         click.echo(f"The daemons run in process {remote.owner}, which has this agent open. --wait takes over after it.")
     else:
         from me.app.console.booting import boot as keep_running
 
-        keep_running(options, notify)
+        keep_running(_options(agent), notify)
 
 
 @daemon.command()
@@ -125,7 +134,7 @@ def shutdown(agent: str | None) -> None:
     """End `me daemon boot`, and its standing orders with it. In a cockpit the daemons end, and the orders go on."""
     from me.store.standby import Standby
 
-    remote = _reach(agent)[0]
+    remote = _reach(agent)
     if Standby(remote.agent.path).end.ring():
         click.echo("`me daemon boot` is ending. Standing orders now run only while a cockpit is open.")
         with suppress(Problem):  # boot may end before it follows, and a cockpit may have the agent
@@ -150,7 +159,7 @@ def journal(name: str | None, level: "Level", limit: int, as_json: bool, agent: 
     """Show the newest entries of the daemons' log."""
     from me.unconscious.folder import spell_entry
 
-    remote = _reach(agent)[0]
+    remote = _reach(agent)
     entries = remote.folder.read_journal(name, level, limit)
     if name and not entries:
         remote.definition(name)
@@ -168,7 +177,7 @@ def reward(verdict: str, agent: str | None) -> None:
     from me.store.home import Home
     from me.unconscious.rewards import rate_last_request
 
-    click.echo(visible(asyncio.run(rate_last_request(_reach(agent)[0], Home().path, 1 if verdict == "up" else -1))))
+    click.echo(visible(asyncio.run(rate_last_request(_reach(agent), Home().path, 1 if verdict == "up" else -1))))
 
 
 @daemon.command()
@@ -177,6 +186,6 @@ def reward(verdict: str, agent: str | None) -> None:
 @reports_problems
 def export(name: str, agent: str | None) -> None:
     """Print a daemon's runs and rewards as JSON Lines, the oldest first."""
-    remote = _reach(agent)[0]
+    remote = _reach(agent)
     for entry in remote.folder.runs(remote.definition(name).name):
         click.echo(json.dumps(entry))

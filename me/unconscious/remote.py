@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from me.errors import Problem
-from me.store.agent import AgentDirectory
 from me.store.daemon_schemas import Control, Record, Runlevel
+from me.store.register import AgentFolder
 from me.unconscious import control, listing
 from me.unconscious.catalogue import Catalogue, Definition
 from me.unconscious.folder import Folder
@@ -20,12 +21,15 @@ FOLLOW_SECONDS, RUN_SECONDS = 5, 900
 class Remote:
     """Its methods block."""
 
-    def __init__(self, agent: AgentDirectory) -> None:
+    def __init__(self, agent: AgentFolder) -> None:
         self.folder = Folder(agent.path)
         self.folder.furnish()
-        self.catalogue = Catalogue(self.folder)
-        self.catalogue.load()
         self.agent = agent
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        (catalogue := Catalogue(self.folder)).load()
+        return catalogue
 
     @property
     def owner(self) -> int | None:
