@@ -34,8 +34,8 @@ PACKAGE = re.compile(r"@?[A-Za-z][\w./-]*")
 TAKES_A_VALUE = re.compile(r"(?<!\S)(?:-[rcei]|--(?:index-url|prefix|target|python|path)) \S+")
 TOKEN = re.compile(r"[\w~@./-]{3,200}")
 SUFFIXES = (
-    "py|pyi|js|jsx|ts|tsx|mjs|rs|go|c|h|cc|cpp|hpp|java|kt|rb|php|cs|swift|sh|sql|html|css|vue|md|rst|txt|json|jsonl"
-    "|yaml|yml|toml|ini|cfg|conf|xml|csv|log|lock|tf|pdf|png"
+    "py|pyi|[cm]?[jt]sx?|rs|go|c|h|cc|cpp|hpp|java|kt|rb|php|cs|swift|sh|sql|html|css|vue|md|rst|txt|json|jsonl"
+    "|ya?ml|toml|ini|cfg|conf|xml|csv|log|lock|tf|db|gz|pdf|png"
 )
 PATH = re.compile(rf".*\w\.(?:{SUFFIXES})|(?:~|\.\.?)/.+|/(?!dev/)[\w.-]+/.+|\w[\w./-]*/|(?:.*/)?(?:Make|Docker)file")
 
@@ -76,7 +76,7 @@ class Entities(Faculty):
         self._layers = layers
         self._emit = emit
         self._step = 0
-        self._lost = False
+        self._lost = self._changed = False
         self._shown = Minded()
 
     def best(self, kind: EntityKind, request: str) -> str:
@@ -91,6 +91,7 @@ class Entities(Faculty):
                 known = self._known
                 for name in [n for n, it in known.items() if it.mentions < PINNED_AT and step - it.step > FADES_AFTER]:
                     del known[name]
+                    self._changed = True
             case Heard(text):
                 self._mention(entities_in(text))
             case ToolStarted(arguments={"path": str(path)}):
@@ -109,12 +110,14 @@ class Entities(Faculty):
             self.reload()
 
     def perceive(self) -> Iterable[Percept]:
-        self.reload()
+        if self._changed:
+            self.reload()
         lost, self._lost = self._lost, False
         if lost and self._known and self._profiles.current.working_memory:
             yield reminder(self._ranked())
 
     def reload(self) -> None:
+        self._changed = False
         now = Minded(tuple(f":{name}" if kind == "port" else name for name, kind in self._ranked()[:SHOWN]))
         if set(now.entities) != set(self._shown.entities):
             self._shown = now
@@ -140,4 +143,5 @@ class Entities(Faculty):
         while len(known) > MOST:
             # Among the older half, so that a memory full of pinned ones still takes in what is new.
             del known[min(list(known)[: MOST // 2], key=lambda name: known[name].mentions >= PINNED_AT)]
+        self._changed = True
         self._bearings.touch()

@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Collection, Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from me.kernel.events import Event, Heard, ToolStarted
+from me.kernel.events.scaffold import Believed
 from me.kernel.faculty import Faculty, Percept
 from me.kernel.intents import Intent, NewConversation
 from me.kernel.toolbox import Toolbox
@@ -94,10 +95,20 @@ class Injection(Faculty):
     def follow(self, event: Event) -> None:
         if isinstance(event, Heard) and self._layers.on("injection"):
             self._said, self._due = Utterance(event.text), True
-        elif isinstance(event, ToolStarted) and (tool := self._toolbox.all().get(event.name)) and not tool.core:
+        elif isinstance(event, Believed):  # the role may have changed, and its tools with it
+            self._due = True
+        elif isinstance(event, ToolStarted) and event.name not in self._core:
+            self._note_use(event.name)
+
+    @cached_property
+    def _core(self) -> set[str]:
+        return {name for name, tool in self._toolbox.all().items() if tool.core}
+
+    def _note_use(self, name: str) -> None:
+        if name in self._toolbox.all():
             state = self._bearings.state
-            state.used_tools = [tool.name, *(it for it in state.used_tools if it != tool.name)][:MOST_KEPT]
-            self._known.add(tool.name)
+            state.used_tools = [name, *(it for it in state.used_tools if it != name)][:MOST_KEPT]
+            self._known.add(name)
             self._bearings.touch()
 
     def forget(self) -> None:

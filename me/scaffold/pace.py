@@ -18,7 +18,7 @@ class Pacing(Faculty):
     def __init__(self, layers: Layers, ledger: Ledger, situation: Situation, operator: Operator, emit: Emit) -> None:
         self._layers, self._ledger, self._situation = layers, ledger, situation
         self._operator, self._emit = operator, emit
-        self._context = 0.0
+        self._crowded = False
         self._failures = 0
         self._evidence = ""
         self._warned = False
@@ -32,7 +32,7 @@ class Pacing(Faculty):
             return "primary"
         if self._failures >= limits.emergency and self._warned:  # one reply with many calls is not yet an emergency
             return "emergency"
-        if self._failures >= min(limits.contingent, limits.emergency) or self._context >= CROWDED:
+        if self._failures >= min(limits.contingent, limits.emergency) or self._crowded:
             return "contingent"
         return "alternate" if self._failures >= limits.alternate else "primary"
 
@@ -57,11 +57,12 @@ class Pacing(Faculty):
         return Advice("organization", text, 6, self._evidence)
 
     def forget(self) -> None:
-        self._context = 0.0
+        self._crowded = False
+        self._show()
 
     def follow(self, event: Event) -> None:
-        if isinstance(event, Metered):
-            self._context = event.context_used / event.context_size
+        if isinstance(event, Metered) and self._crowded != (event.context_used >= CROWDED * event.context_size):
+            self._crowded = not self._crowded
             self._show()
         elif isinstance(event, Heard):
             self._failures, self._warned = 0, False

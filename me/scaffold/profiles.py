@@ -12,6 +12,8 @@ from me.scaffold.handbook.definitions import Name, SomeThresholds
 from me.store.document import Document, Schema
 from me.store.schemas import AnyCase
 
+FOLDER = "profiles"
+
 
 class Score(Schema):
     passed: int = 0
@@ -42,7 +44,7 @@ class Profile(Schema):
 
 def profile_file(home: Path, model: str) -> Document[Profile]:
     name = re.sub(r"[^\w.-]+", "-", model).strip(".-")[-120:]
-    return Document(home / "profiles" / f"{name}.json", Profile)
+    return Document(home / FOLDER / f"{name}.json", Profile)
 
 
 class Profiles:
@@ -53,6 +55,10 @@ class Profiles:
         self._emit = emit
         self._files: dict[str, Document[Profile]] = {}
         self._problem: str | None = None
+
+    @property
+    def exist(self) -> bool:
+        return (self._home / FOLDER).exists()
 
     def refresh(self) -> None:
         """Take up the profile of the model in use."""

@@ -12,7 +12,7 @@ from me.kernel.events.scaffold import Paced
 from me.kernel.faculty import Faculty
 from me.kernel.ledger import Ledger
 from me.scaffold.layers import Layers
-from me.scaffold.salute import UNDER_WAY, Salute, State, Unit, salute_file
+from me.scaffold.salute import UNDER_WAY, Salute, Unit, salute_file
 from me.store.agent import AgentDirectory
 from me.store.document import serialise
 from me.store.files import write_atomically
@@ -91,7 +91,7 @@ class Reporting(Faculty):
             await asyncio.sleep(0)
             await self._writes.done()
 
-    def _enter(self, state: State, detail: str = "") -> None:
+    def _enter(self, state: str, detail: str = "") -> None:
         self._salute.status.state, self._salute.status.detail = state, one_line(self._censor(detail), 300)
 
     def _report(self) -> None:

@@ -2,21 +2,17 @@
 
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
 
-from me.kernel.events import Ending
-from me.kernel.events.scaffold import Pace
 from me.store.document import Document, Schema
 from me.text import ago
 
-State = Literal["working", "waiting", "paused"] | Ending
-"""`waiting` is for the operator's answer."""
 UNDER_WAY = ("working", "waiting", "paused")
 
 
 class Status(Schema):
-    state: State = "working"
-    pace: Pace = "primary"
+    state: str = "working"
+    """One of UNDER_WAY, or how the run ended. `waiting` is for the operator's answer."""
+    pace: str = "primary"
     failures_in_a_row: int = 0
     supervisor_tier: int = 0
     detail: str = ""

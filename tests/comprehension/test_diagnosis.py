@@ -21,10 +21,6 @@ def advice(model):
     return [it if it.startswith(OPENINGS) else "" for it in told]
 
 
-def switch_off(agent_folder, *layers):
-    (agent_folder / "scaffold.json").write_text(json.dumps({"off": layers}))
-
-
 @pytest.mark.parametrize("file", sorted(RECORDED.glob("*.jsonl")), ids=lambda it: it.stem)
 def test_recorded_failures_get_their_class_and_harmless_ones_raise_no_alarm(file):
     count, wrong = misses(file)
@@ -105,21 +101,20 @@ def test_only_a_trap_or_a_repeated_failure_gets_advice(play, model):
     assert told[6:] == ["", ""]
 
 
-def test_the_fallback_speaks_where_no_diagnosis_does(play, model, agent_folder):
-    def tries(command):
-        play(*(run(f"{command} # {n}") for n in range(5)), run("true"))
+def test_the_fallback_speaks_where_no_diagnosis_does(play, model, me):
+    def tries(command, times):
+        play(*(run(f"{command} # {n}") for n in range(times)))
         return advice(model)
 
-    play()
-    switch_off(agent_folder, "supervisor", "organization", "canary")
-    told = tries("sh -c 'echo odd; exit 3'")
-    assert [bool(it) for it in told] == [False, False, False, True, True, False]  # the body has its say first
+    me("layers", "off", "supervisor", "organization", "canary")
+    told = tries("sh -c 'echo odd; exit 3'", 5)
+    assert [bool(it) for it in told] == [False, False, False, True, True]  # the body has its say first
     assert "verbose flag" in told[3] and "Step back" in told[4]
-    assert [bool(it) for it in tries("cat a")] == [False, True, False, False, False, False]
-    switch_off(agent_folder, "supervisor", "organization", "canary", "diagnosis")
-    assert "list the parent folder" in tries("cat a")[3]
-    switch_off(agent_folder, "supervisor", "organization", "canary", "diagnosis", "fallback")
-    assert not any(tries("cat a"))
+    assert [bool(it) for it in tries("cat a", 4)] == [False, True, False, False]
+    me("layers", "off", "diagnosis")
+    assert "list the parent folder" in tries("cat a", 4)[3]
+    me("layers", "off", "fallback")
+    assert not any(tries("cat a", 4))
 
 
 async def test_the_state_of_the_terminal_and_the_sandbox_are_read_too(workspace, model, monkeypatch):

@@ -52,14 +52,14 @@ def test_an_edit_by_any_means_needs_a_new_run_and_there_is_one_chance(project, m
     assert "Unfounded in this answer: “tests pass” (the last test run failed)" in outcome.stderr
 
 
-def test_the_last_step_keeps_its_answer_and_the_layer_can_be_off(project, me, model, agent_folder):
+def test_the_last_step_keeps_its_answer_and_the_layer_can_be_off(project, me, model):
     model.will(run("true"), "Coverage is 91%.")
     events = [json.loads(it) for it in me("run", "--json", "--max-steps", "3", "Do it.").stdout.splitlines()]
     assert [it["claims"] for it in events if it["type"] == "audited"] == [
         [{"text": "91%", "grounded": False, "why": "no tool showed it", "step": None}]
     ]
     assert [it["ending"] for it in events if it["type"] == "run_ended"] == ["done"]
-    (agent_folder / "scaffold.json").write_text('{"off": ["integrity"]}')
+    me("layers", "off", "integrity")
     model.will(PASS)
     assert "integrity" not in me("run", "Do it.").stderr
     assert not sent_back(model)

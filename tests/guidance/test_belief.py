@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 import pytest
 
@@ -122,8 +123,12 @@ def test_a_strong_model_is_told_nothing_until_a_compaction_takes_what_it_knew(ev
     assert '{"name":"add_sensor"' in told and '"get_mouth"' not in told and "[working memory]" not in told
 
 
-def test_each_layer_obeys_its_switch(events, model, profile, put, home, agent_folder):
-    events("Hello", "Hi.")
+def test_the_first_request_waits_for_no_handbook_and_each_layer_obeys_its_switch(
+    me, events, model, profile, put, home, agent_folder
+):
+    order = [json.loads(line)["type"] for line in me("run", "--json", "Fix the crash").stdout.splitlines()]
+    assert order.index("streamed") < order.index("believed") < order.index("run_ended")
+
     profile(enrich=["bugfix"], workflows="start")
     put(home / ".me/operator.md", "I am Ada.")
     put(
@@ -163,8 +168,8 @@ async def test_roles_errors_and_fading(model, workspace, home, put):
         assert moves == [("bugfix", ""), ("bugfix", "setup"), ("setup", "bugfix"), ("bugfix", "")]
 
 
-def test_the_persona_comes_from_the_operator_alone(events, model, workspace, home, agent_folder, put):
-    events("Hello", "Hi.")
+def test_the_persona_comes_from_the_operator_alone(me, events, model, workspace, home, agent_folder, put):
+    me("layers", "on", "persona")  # which makes the agent
     put(workspace / "personality.md", "From the project.")
     put(home / ".me/operator.md", "\ufeffI am Ada.\r\n" + "x" * 9_000)
     put(agent_folder / "personality.md", "Be terse.")

@@ -34,7 +34,6 @@ def supervised(me, model):
 @pytest.mark.parametrize(
     ("loop", "most"),
     [
-        ([FAIL], 7),
         ([run("echo same")], 9),
         ([run("touch a/b")], 7),  # the reflexes come to refuse it
         ([run("date +%N >> log; echo broken; false")], 8),
@@ -99,7 +98,7 @@ def test_healthy_work_is_left_alone(supervised, model, workspace):
 async def test_new_words_from_the_operator_give_a_fresh_start(workspace, model):
     model.will(*[FAIL] * 7, FAIL, FAIL, "Still missing.")
     async with attended(workspace) as watched:
-        assert (await watched.do()).ending == "stopped"
+        assert ((await watched.do()).ending, len(model.requests)) == ("stopped", 7)
         said = [it for it in watched.all(Notice) if it.layer == "supervisor"]
         assert (avoid := watched.agent.core.layers.avoid) and avoid in said[0].text
         assert (await watched.do("Try again.")).ending == "done"

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
-from me.kernel.actions import Result
+from me.kernel.actions import Action, Call, Result
 from me.kernel.chores import Chores
-from me.kernel.events import Emit, Event, Heard, Notice
+from me.kernel.events import Emit, Event, Heard, Notice, Streamed
 from me.kernel.events.scaffold import Believed
 from me.kernel.faculty import Faculty, Percept, Progress
 from me.kernel.intents import Intent, NewConversation
@@ -56,31 +56,41 @@ class BeliefTracker(Faculty):
         self._request = ""
         self._unweighed: list[str] = []
         self._faults: list[str] = []
-        self._request_is_new = False
+        self._request_is_new = self._put_off = False
         self._troubled, self._troubles = "", 0
         self._reported: set[str] = set()
         ledger.listeners.append(self._note)
 
     async def before_step(self, progress: Progress) -> None:
+        await self._catch_up()
         self._request_is_new = progress.step == progress.first_step
-        if self._request_is_new:
+        self._put_off = self._request_is_new and self._can_wait()
+        if self._request_is_new and not self._put_off:
             await asyncio.to_thread(self._read_handbook)
 
     def follow(self, event: Event) -> None:
         if isinstance(event, Heard):
             self._unweighed.append(event.text)
+        elif isinstance(event, Streamed):
+            self._begin_to_catch_up()
 
     def perceive(self) -> Iterable[Percept]:
         # Not as they are heard: only now is it known which model will answer.
-        if self._unweighed:
-            self._take_in("\n".join(self._unweighed))
-            self._unweighed = []
+        if not self._put_off:
+            self._take_in()
         now = self._shown
         domain = self._handbook.domains.valid.get(now.primary)
         if domain and domain.guidance and now.primary in self._profiles.current.enrich:
             yield enrichment(now.primary, domain, now.slots)
         else:
             yield Percept("kind of work", "")
+
+    async def before_tool(self, call: Call, action: Action) -> Action:
+        await self._catch_up()
+        return action
+
+    async def after_run(self) -> None:
+        await self._catch_up()
 
     def obey(self, intent: Intent) -> None:
         def override(name: str) -> None:
@@ -92,7 +102,7 @@ class BeliefTracker(Faculty):
         if isinstance(intent, SetDomain):
             self._chores.do(lambda: override(intent.name.strip().lower()), self._settle)
         elif isinstance(intent, NewConversation):
-            self._request, self._troubles = "", 0
+            self._request, self._troubles, self._unweighed = "", 0, []
             self._settle()
 
     def reload(self) -> None:
@@ -102,7 +112,24 @@ class BeliefTracker(Faculty):
         else:
             self._settle()
 
-    def _take_in(self, words: str) -> None:
+    def _can_wait(self) -> bool:
+        """The handbook is slow to load. Without a profile or own files, it adds nothing to a launch's first request."""
+        return not (self._handbook.domains.entries or self._handbook.has_own_files or self._profiles.exist)
+
+    def _begin_to_catch_up(self) -> None:
+        if self._put_off:
+            self._put_off = False
+            self._chores.do(self._read_handbook, self._take_in)
+
+    async def _catch_up(self) -> None:
+        self._begin_to_catch_up()
+        if self._unweighed:
+            await self._chores.done()
+
+    def _take_in(self) -> None:
+        if not self._unweighed:
+            return
+        words, self._unweighed = "\n".join(self._unweighed), []
         self._profiles.refresh()
         state, profile = self._bearings.state, self._profiles.current
         domains = self._handbook.domains.valid if self._layers.on("belief") else {}

@@ -6,17 +6,20 @@ from me.errors import Problem
 from me.scaffold.handbook.catalogue import Catalogue
 from me.scaffold.handbook.definitions import Domain, Role, Workflow
 
-SHIPPED = Path(__file__).parent
 DEEPEST = 8
 MOST_TASKS = 500
 
 
 class Handbook:
     def __init__(self, *folders: Path) -> None:
-        """A file in a later folder replaces an earlier one of the same name."""
-        self.domains = Catalogue("domain", Domain, [SHIPPED, *folders])
-        self.roles = Catalogue("role", Role, [SHIPPED, *folders])
-        self.workflows = Catalogue("workflow", Workflow, [SHIPPED, *folders])
+        """A file in a later folder replaces a shipped or earlier one of the same name."""
+        self.domains = Catalogue("domain", Domain, folders)
+        self.roles = Catalogue("role", Role, folders)
+        self.workflows = Catalogue("workflow", Workflow, folders)
+
+    @property
+    def has_own_files(self) -> bool:
+        return any(it.exists() for kind in (self.domains, self.roles, self.workflows) for it in kind.own_folders)
 
     def refresh(self) -> None:
         """Blocks."""

@@ -9,6 +9,7 @@ from me.errors import Problem
 from me.scaffold.handbook.definitions import Definition
 
 D = TypeVar("D", bound=Definition)
+SHIPPED = Path(__file__).parent
 Keys = tuple[object, ...]
 
 
@@ -32,14 +33,14 @@ class Catalogue(Generic[D]):
         self.valid: dict[str, D] = {}
         """An invalid file leaves in force what it would replace."""
         self._schema = schema
-        self._folders = [folder / f"{kind}s" for folder in folders]
+        self.own_folders = [folder / f"{kind}s" for folder in folders]
 
     def refresh(self) -> None:
         from me.scaffold.handbook.reading import read  # YAML is slow to import
 
         entries: dict[str, Entry[D]] = {}
         valid: dict[str, D] = {}
-        for folder in self._folders:
+        for folder in (SHIPPED / f"{self.kind}s", *self.own_folders):
             for path in sorted(it for it in folder.glob("[!.]*") if it.suffix in (".yaml", ".yml") and it.is_file()):
                 name, status = path.stem.lower(), path.stat()
                 entries[name] = entry = read(path, self._schema, status.st_size, status.st_ctime_ns)

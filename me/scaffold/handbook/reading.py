@@ -7,8 +7,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from me.memory.notes import PlainLoader
-from me.scaffold.handbook.catalogue import Entry, Keys
+from me.scaffold.handbook.catalogue import SHIPPED, Entry, Keys
 from me.scaffold.handbook.definitions import Definition, Misfit
 
 MAX_BYTES = 64 << 10
@@ -20,7 +19,7 @@ def read(path: Path, schema: type[Definition], size: int, changed_at: int) -> En
     if size > MAX_BYTES:
         return Entry(path, problem=f"{path} is over {MAX_BYTES >> 10} KB. Split it.")
     try:
-        node = yaml.compose(path.read_bytes(), PlainLoader)
+        node = yaml.compose(path.read_bytes(), _loader_for(path))
         return Entry(path, schema.model_validate(_plain(node, (), lines) if node else {}), lines=lines)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -40,6 +39,15 @@ def read(path: Path, schema: type[Definition], size: int, changed_at: int) -> En
             f"{where}: {'.'.join(map(str, keys)) or 'the file'}: {cause or what.get(first['type'], first['msg'])}."
         )
     return Entry(path, problem=problem)
+
+
+def _loader_for(path: Path) -> Any:
+    """libyaml is ten times quicker, but it follows aliases, and deep nesting crashes it."""
+    if yaml.__with_libyaml__ and path.is_relative_to(SHIPPED):
+        return yaml.CBaseLoader
+    from me.memory.notes import PlainLoader
+
+    return PlainLoader
 
 
 def _plain(node: yaml.Node, keys: Keys, lines: dict[Keys, int]) -> object:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from me.kernel.events.scaffold import Claim
+from me.scaffold.entities import SUFFIXES
 from me.scaffold.integrity.checks import Checks
 from me.scaffold.integrity.evidence import Deed, Sighting
 from me.scaffold.integrity.mentions import Mentions
@@ -17,10 +18,6 @@ from me.scaffold.integrity.wording import Sentence, blank, sentences
 
 T = TypeVar("T")
 MOST_OF_A_SORT = 60
-SUFFIXES = (
-    "py|pyi|[cm]?[jt]sx?|rs|go|c|h|cc|cpp|hpp|java|kt|rb|php|cs|sh|sql|json|jsonl|toml|ya?ml|ini|cfg|conf|xml|html"
-    "|css|md|txt|csv|log|lock|db|gz|pdf"
-)
 NAMED = re.compile(
     rf"(?<![\w./~*<>{{}}$@-])(?:(?P<date>{DATE})|(?P<time>\d\d?:\d\d(?::\d\d)?)(?!(?i: ?[ap]m))"
     r"|(?P<version>v?\d+(?:\.\d+){2,3}(?:-?(?:rc|a|b|beta)\.?\d+)?|v\d+\.\d+)"

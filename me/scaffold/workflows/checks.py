@@ -6,9 +6,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
-from me.kernel.actions import Ran
 from me.scaffold.handbook.definitions import Check, CommandKind
-from me.scaffold.workflows.commands import deciding, kind_of
 
 NOT_STARTED = frozenset({126, 127})
 SPOKEN: dict[CommandKind, str] = {
@@ -30,16 +28,14 @@ class Exited:
     statuses: tuple[int, ...] = (0,)
     """Of the last pipeline's stages, and then of the whole."""
 
-    @classmethod
-    def of(cls, ran: Ran, *, failed: bool) -> "Exited":
-        return cls(ran.command, failed, (*ran.pipe_statuses, ran.status or 0))
-
     @property
     def started(self) -> bool:
         return NOT_STARTED.isdisjoint(self.statuses)
 
     @cached_property
     def parts(self) -> dict[str, CommandKind | None]:
+        from me.scaffold.workflows.commands import deciding, kind_of  # `me workflows` needs no shell parser
+
         return {words: kind_of(words) for words in deciding(self.command, failed=self.failed)}
 
     @property
@@ -61,7 +57,7 @@ def verdict(check: Check, happening: Happening, failed_before: Collection[str]) 
     if isinstance(happening, Changed):
         return any(fnmatchcase(path, it) for it in check.changed for path in happening.paths) or None
     if check.run:
-        own = deciding(check.run, failed=False)
+        own = [*Exited(check.run, failed=False).parts]
         is_simple = len(own) == 1 and not set(check.run) & set("$;|&<=\n")
         bears = happening.command.strip() == check.run or (is_simple and own[0] in happening.parts)
     else:

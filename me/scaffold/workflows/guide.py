@@ -10,7 +10,7 @@ from pydantic import Field
 
 from me.boundary.checkpointing import Checkpointing, Written
 from me.errors import Problem
-from me.kernel.actions import Action, Call, ReadsFile, Result, RunsCommand
+from me.kernel.actions import Action, Call, Ran, ReadsFile, Result, RunsCommand
 from me.kernel.chores import Chores
 from me.kernel.events import Emit, Event, Heard, Notice
 from me.kernel.events.scaffold import WorkflowChanged
@@ -38,6 +38,10 @@ def briefing(run: Run) -> Percept:
     failures = run.here.failures.get(run.here.task, 0)
     notes = " (optional)" * run.task.optional + f" (try {failures + 1} of {run.task.retries + 1})" * bool(failures)
     return Percept("workflow", f"{where}{notes}: {run.task.do} It passes when {spell(run.check)}.")
+
+
+def _exited(ran: Ran, *, failed: bool) -> Exited:
+    return Exited(ran.command, failed, (*ran.pipe_statuses, ran.status or 0))
 
 
 class Guide(Faculty):
@@ -145,7 +149,7 @@ class Guide(Faculty):
             if isinstance(effect, ReadsFile):
                 self._witness(Exited("cat", result.failed))
             elif result.ran and result.ran.status is not None and result.ran.command == effect.command:
-                self._witness(Exited.of(result.ran, failed=result.failed))
+                self._witness(_exited(result.ran, failed=result.failed))
             elif pane and pane.open_job and pane.open_job.command == effect.command:
                 self._jobs.append(pane.open_job)
             return result
@@ -229,7 +233,7 @@ class Guide(Faculty):
     def _catch_up(self) -> None:
         for job in [job for job in self._jobs if job.status is not None]:
             self._jobs.remove(job)
-            self._witness(Exited.of(reports.ran(job), failed=reports.failed(job)))
+            self._witness(_exited(reports.ran(job), failed=reports.failed(job)))
         if run := self._active:
             self._moved(run)
 
