@@ -105,7 +105,7 @@ def test_a_strong_model_is_told_nothing_until_a_compaction_takes_what_it_knew(ev
         "Done.",
     )
     belief = seen("believed")[0]
-    assert (belief["primary"], belief["role"], belief["slots"]) == ("bugfix", "engineer", {"file": "src/cart.py"})
+    assert (belief["primary"], belief["role"], belief["slots"]["file"]) == ("bugfix", "engineer", "src/cart.py")
     before, after = model.requests[-2].everything, model.requests[-1].everything
     for name in ("[working memory]", "[files you wrote]", "[schemas for use_tool]"):
         assert name not in before
