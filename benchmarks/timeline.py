@@ -1,27 +1,22 @@
 """`python -m benchmarks.timeline`: the timeline of an agent with 5,000 steps, in a real pty."""
 
 import asyncio
-import json
 import os
 import random
-import shutil
 import statistics
 import time
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 from unittest.mock import patch
 
 import psutil
 
 from benchmarks.figures import HEADING, Figure, hardware, p95
+from benchmarks.lived_in import multiply_steps
 from benchmarks.rig import PLACEHOLDER, TASK, Rig, Setup, cpu_seconds, fresh_rig, time_until, watch
-from me.boundary.checkpoints import open_checkpoints
 from me.history.chronicle import Chronicle, Ended
 from me.history.views import VIEWS
 from me.kernel.events import StepEnded
-from me.store.files import append_line, read_lines
-from me.store.home import Home
 from tests.support.agents import attended
 from tests.support.model import run
 from tests.support.terminal import BIN, Person
@@ -34,7 +29,7 @@ def timeline(setup: Setup) -> Iterator[Figure]:
     with fresh_rig(setup) as rig:
         with patch.dict(os.environ, rig.env, clear=True):
             yield from asyncio.run(_record(rig))
-        _multiply(rig)
+        multiply_steps(rig, STEPS)
         with rig.start_cockpit() as person:
             person.see(PLACEHOLDER)
             watch(person, 8)  # the SDK loads meanwhile
@@ -76,28 +71,6 @@ async def _record(rig: Rig) -> list[Figure]:
         Figure(f"Recording a step: {place}", statistics.median(spent[name]), note="median CPU time")
         for name, place in places.items()
     ]
-
-
-def _multiply(rig: Rig) -> None:
-    """All in one conversation, which is the slowest to read: compaction would have begun a new file long before."""
-    home = Home(rig.home / ".me")
-    (agent,) = home.agents()
-    (file,) = agent.conversations.glob("*.jsonl")
-    entries, last = list(read_lines(file)), agent.steps.last()
-    reply, result = (next(it for it in entries if it["kind"] == kind) for kind in ("assistant", "result"))
-    pattern, moment = agent.steps.folder(last - 1), agent.steps.read(last, "moment.json")
-    append_line(file, {"kind": "operator", "text": TASK, "new_request": True})
-    with closing(open_checkpoints(home, rig.project)) as checkpoints:
-        for step in range(last + 1, STEPS + 1):
-            shutil.copytree(pattern, folder := agent.steps.folder(step), copy_function=os.link)
-            moment["sent"] |= {"messages": 2 * step - 1, "blocks": 1}
-            (folder / "moment.json").unlink()
-            (folder / "moment.json").write_text(json.dumps(moment))
-            for entry in (reply, result):
-                append_line(file, entry)
-            checkpoints.before(agent.id, step, last + 1)
-            (rig.project / "count").write_text(f"{step}\n")
-            checkpoints.after(agent.id, step)
 
 
 def _open_steps(person: Person, name: str) -> Figure:

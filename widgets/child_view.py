@@ -7,12 +7,13 @@ from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from me.kernel.events import Event, PanesChanged, Status
+from me.kernel.events import Event, Notice, PanesChanged, Status
 from me.kernel.intents import HandBack, TakeOver
 from me.widgets.pacer import Pacer
 from me.widgets.panels import Column
 from me.widgets.prompt import Prompt
 from me.widgets.question import Question
+from me.widgets.story import NAMES_A_COMMAND
 from me.widgets.terminal import Terminal
 from me.widgets.transcript import Transcript
 
@@ -98,7 +99,7 @@ class ChildView(Container):
                 self.terminal.attach(agent.panes)
             self.terminal.show(event)
             self._arrange()
-        else:
+        elif not _is_for_the_main_screen(event):
             self._events.append(event)
             self._pacer.request()
 
@@ -115,3 +116,8 @@ class ChildView(Container):
         self.set_class(self.question.asked is not None and not self.terminal.held, "-asking")
         if self.terminal.has_focus and self.terminal.pane is None:
             self.prompt.focus()
+
+
+def _is_for_the_main_screen(event: Event) -> bool:
+    """A hint at a slash command: the family's eldest has given it too, and here it could not be followed."""
+    return isinstance(event, Notice) and event.level == "info" and bool(NAMES_A_COMMAND.search(event.text))

@@ -1,5 +1,6 @@
 """Rich's Markdown, fitted to a conversation. It is slow to import, so it loads after the first paint."""
 
+import re
 from copy import copy
 from functools import cache
 
@@ -40,3 +41,9 @@ def reply(text: str) -> Reply:
     parsed = copy(_EMPTY)
     parsed.parsed = _parser().parse(text)
     return parsed
+
+
+def unmarked(line: str) -> str:
+    """The words of a line of Markdown, for a row of a list. Underscores stay, as they are mostly part of a name."""
+    (inline,) = _parser().parseInline(re.sub(r"^#+ ", "", line))
+    return "".join(it.content or it.markup * it.markup.startswith("_") for it in inline.children or ())

@@ -17,6 +17,7 @@ from me.text import visible
 from me.themes.palette import palette
 from me.widgets.looks import pointed_at
 from me.widgets.prose import base_style
+from me.widgets.rich_markdown import unmarked
 
 if TYPE_CHECKING:
     from me.history.past import Summary
@@ -76,7 +77,7 @@ class StepList(Widget):
             ("◆" if it.step == self.marked else " ", colours.accent),
             (f"{it.step:>{len(str(self.steps[-1]))}} ", colours.muted),
             (f"{it.sign} ", colours.error if it.failed else colours.warning),
-            (f"› {it.request}", colours.operator) if it.request else (it.gist, colours.text),
+            (f"› {it.request}", colours.operator) if it.request else (_words(it.gist), colours.text),
         ]
         segments = [Segment(visible(text), plain + Style(color=colour)) for text, colour in parts]
         if (strip := Strip(segments)).cell_length > width:
@@ -91,3 +92,9 @@ class StepList(Widget):
         height = max(self.size.height, 1)
         self._top = max(min(self._top, self._cursor, len(self.steps) - height), self._cursor - height + 1, 0)
         self.refresh()
+
+
+@lru_cache(maxsize=256)
+def _words(gist: str) -> str:
+    """A reply's are Markdown, and what was typed into a terminal is not."""
+    return gist if gist.startswith(("$ ", "type ")) else unmarked(gist)

@@ -1,4 +1,4 @@
-"""All of the body on one screen, as `me body` prints it."""
+"""All of the body on one screen."""
 
 import asyncio
 
@@ -14,6 +14,9 @@ from me.store.agent import AgentDirectory
 from me.text import visible
 from me.themes.palette import palette
 from me.widgets.pacer import Pacer
+
+FIRST = ("invalid_files", "character", "decisions", "somatic", "sensors", "working_set", "focus", "route", "horizon")
+"""What changes as the agent works, before where and who it is."""
 
 
 class BodyView(Dialog[None]):
@@ -41,6 +44,7 @@ class BodyView(Dialog[None]):
         self.call_later(self._draw)
 
     async def _draw(self) -> None:
-        lines = spell(await asyncio.to_thread(portrait, self._agent))
+        body = await asyncio.to_thread(portrait, self._agent)
+        lines = spell({name: body[name] for name in FIRST} | body)
         styled = (Text(visible(line), "" if line.startswith(" ") else f"bold {palette().accent}") for line in lines)
         self.query(Static).first().update(Text("\n").join(styled))

@@ -1,7 +1,6 @@
 """The memory screen: search, see why each hit ranked, read, edit and forget."""
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
@@ -15,13 +14,13 @@ from me.app.screens.dialog import Dialog
 from me.errors import Problem
 from me.memory.faculty import Memory
 from me.memory.schemas import Hit
-from me.text import clip, one_line, visible
+from me.text import FRONT_MATTER, clip, one_line, visible
 from me.themes.palette import palette
+from me.widgets.rich_markdown import unmarked
 
 KEYS = "↑↓ choose · enter edits · ctrl+f forgets · esc closes"
 EDITING_KEYS = "ctrl+s saves · esc cancels"
 EMPTY = "Nothing is remembered yet. Ask the agent to remember something, or put Markdown files in {}."
-FRONT_MATTER = re.compile(r"---\n(.*?)\n---\n(?=\s*\S)", re.DOTALL)
 MOST_HITS, TYPING_SECONDS = 30, 0.15
 
 
@@ -115,7 +114,7 @@ class MemoryScreen(Dialog[None]):
         if [hit.id for hit in hits] != [hit.id for hit in self._hits] or not caveat:
             self._hits = hits
             scores = [f"{hit.score:.2f}  " * bool(hit.why) for hit in hits]
-            rows = (f"{score}{hit.kind:13} {hit.gist}" for score, hit in zip(scores, hits, strict=True))
+            rows = (f"{score}{hit.kind:13} {unmarked(hit.gist)}" for score, hit in zip(scores, hits, strict=True))
             self._list.set_options(Text(visible(row)) for row in rows)
             self._list.highlighted = 0 if hits else None
             await self._show()
@@ -141,8 +140,8 @@ class MemoryScreen(Dialog[None]):
         ]
         why, muted = f"why: {hit.explain()}\n" * bool(hit.why), palette().muted
         text = visible(clip(await self._read(hit), 20_000)).strip()
-        if front := FRONT_MATTER.match(text):  # what it says comes first
-            text, facts = text[front.end() :].strip(), [*facts, "", front[1]]
+        if (front := FRONT_MATTER.match(text)) and front.end() < len(text):  # what it says comes first
+            text, facts = text[front.end() :].strip(), [*facts, "", front[1].rstrip()]
         self._detail.update(Text.assemble((why, muted), text, "\n\n", (visible("\n".join(facts)), muted)))
 
     async def _edit(self) -> None:

@@ -201,7 +201,7 @@ class OntologyScreen(Dialog[None]):
             await work()
         except (Problem, OSError) as problem:
             if self.is_attached:
-                self._say(str(problem), palette().warning)
+                self._say(str(problem), "" if self._ontology.is_empty else palette().warning)
             else:
                 self.app.notify(visible(str(problem)), severity="warning", markup=False)
 

@@ -1,4 +1,5 @@
 import json
+import re
 import threading
 
 from tests.support.cockpit import seated
@@ -89,7 +90,7 @@ async def test_the_whole_body_is_visible_at_160_by_45_and_has_a_screen(workspace
         for shown in ("momentum", "Working set", "Sensorium", "safety 1.00", "decided at step 1"):
             await seat.see(shown)
         await seat.say("/body")
-        await seat.see("agent id")
+        await seat.wait_for(lambda: re.search(r"─ body ─.*\n.*Character", seat.text))
 
 
 async def test_an_edited_config_reaches_the_header_and_an_invalid_one_is_reported(workspace, model, agent_folder):
