@@ -17,6 +17,7 @@ from me.app.keyboard import Keyboard
 from me.app.loading import load_agent
 from me.app.preferences import Preferences, colourless
 from me.app.screens.dialog import Dialog
+from me.collector import collect_seldom
 from me.errors import Problem
 from me.kernel.events import Answered, Asked, Event, Notice, RunEnded, Status
 from me.kernel.intents import Answer, Intent, Say
@@ -247,6 +248,7 @@ class Cockpit(App[str | None], inherit_bindings=False):
         if self._has_model():
             await agent.link.warm_up()
         gc.freeze()
+        collect_seldom()
         gc.enable()
         if self._has_model() and not (agent.endpoint().model or self._early or agent.link.met):
             await self._learn_model(agent)

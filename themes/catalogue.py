@@ -1,7 +1,7 @@
 """The theme files: those that come with the cockpit, and the operator's own, which go before them."""
 
 import re
-from dataclasses import asdict, fields
+from dataclasses import fields
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -34,10 +34,12 @@ class Catalogue:
         path = paths.get(name) or paths.get(slug(name))
         if path is None:
             raise Problem(f"There is no theme {name!r}.{nearest(slug(name), paths)} `me theme list` shows them.")
-        try:
-            return built_in(path.stem) if path.parent == FOLDER else parse(path.stem, read_object(path))
-        except Problem as problem:
-            raise Problem(f"{path}: {problem}") from None
+        if isinstance(theme := _read(path), Problem):
+            raise theme
+        return theme
+
+    def load_all(self) -> dict[str, Palette | Problem]:
+        return {name: _read(path) for name, path in self.paths().items()}
 
     def own_path(self, name: str) -> Path:
         if not NAME.fullmatch(slug(name)):
@@ -69,7 +71,7 @@ def parse(name: str, given: dict[str, Any]) -> Palette:
 
 
 def values_of(theme: Palette) -> dict[str, Any]:
-    return {field: value for field, value in asdict(theme).items() if field != "name"}
+    return {field: getattr(theme, field) for field in FIELDS}
 
 
 def spell(theme: Palette) -> str:
@@ -78,6 +80,13 @@ def spell(theme: Palette) -> str:
 
 def is_colour(value: object) -> bool:
     return isinstance(value, str) and bool(HEX.fullmatch(value) or value in TERMINALS_OWN)
+
+
+def _read(path: Path) -> Palette | Problem:
+    try:
+        return built_in(path.stem) if path.parent == FOLDER else parse(path.stem, read_object(path))
+    except Problem as problem:
+        return Problem(f"{path}: {problem}")
 
 
 def _palette(name: str, values: dict[str, Any]) -> Palette:

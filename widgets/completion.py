@@ -34,13 +34,15 @@ class Completer:
         self._built_in = built_in
         self._own: Mapping[str, Command] | None = None
         self._files: FilesIndex | None = None
+        self._latest = ""
 
     def word(self, before: str, *, is_all: bool) -> str:
         """The word to complete at the end of this text, if there is one."""
         found = (is_all and COMMAND.fullmatch(before)) or MENTION.search(before[-300:])
         if not found:
             self._own = self._files = None
-        return found[0] if found else ""
+        self._latest = found[0] if found else ""
+        return self._latest
 
     def at_once(self, word: str) -> list[Offer]:
         if not word.startswith("/"):
@@ -62,6 +64,8 @@ class Completer:
         from me.widgets.files_index import FilesIndex
 
         files = self._files = self._files or await asyncio.to_thread(FilesIndex, self.workspace)
+        if word != self._latest:  # more was typed while they were listed
+            return []
         paths = await asyncio.to_thread(files.best, word.lstrip('@"'), MOST_FILES_OFFERED)
         return [Offer(_mention(path), path) for path in paths if path.isprintable()]
 

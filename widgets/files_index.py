@@ -41,7 +41,10 @@ class FilesIndex:
                 closeness = 4
             return closeness, lower[0] == ".", len(lower) if typed else lower.count("/", 0, -1), lower
 
-        ranked = heapq.nsmallest(2 * most, [it for it in self._paths if in_order(it[0])], key=rank)
+        fitting = [it for it in self._paths if typed in it[0]]
+        if len(fitting) < 2 * most:  # else those with gaps would all come after them
+            fitting = [it for it in self._paths if in_order(it[0])]
+        ranked = heapq.nsmallest(2 * most, fitting, key=rank)
         return [path for _, path in ranked if os.path.lexists(self._workspace / path)][:most]
 
 

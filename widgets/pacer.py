@@ -1,7 +1,6 @@
 """Keeps a flood of changes from becoming a flood of paints."""
 
 import asyncio
-import time
 from collections.abc import Callable
 
 LULL = 0.015
@@ -21,7 +20,7 @@ class Pacer:
 
     def request(self, *, urgent: bool = False) -> None:
         """What is urgent, such as an echoed key, waits for nothing and uses up no frame."""
-        now = time.monotonic()
+        now = asyncio.get_running_loop().time()
         self._not_before = max(self._not_before, now + LULL)
         if urgent:
             self.cancel()
@@ -38,7 +37,7 @@ class Pacer:
         self._waiting = None
 
     def _wait(self) -> None:
-        now = time.monotonic()
+        now = asyncio.get_running_loop().time()
         if (delay := min(self._not_before, self._deadline) - now) > 0:
             self._waiting = asyncio.get_running_loop().call_later(delay, self._wait)
         else:

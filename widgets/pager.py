@@ -51,6 +51,9 @@ class Pager(Widget):
         self._at_end = False
         self._settle(rows)
 
+    def turn_page(self, direction: int) -> None:
+        self.scroll_lines(direction * max(self.size.height - 1, 1))
+
     def on_resize(self) -> None:
         self._wrapped, self._top = {}, (len(self._view) if self._at_end else self._top[0], 0)
         self._settle(0)
@@ -73,8 +76,9 @@ class Pager(Widget):
         return Strip([*strip, Segment(sign, base_style() + Style(color=palette().accent))])
 
     def _settle(self, rows: int) -> None:
+        if not (height := self.size.height):
+            return  # wrapping waits until the width is known
         self._move(rows)
-        height = self.size.height
         if spare := height - len(list(islice(self._from_top(), height))):
             self._move(-spare)
         before, self._shown = self._shown, list(islice(self._from_top(), height + 1))

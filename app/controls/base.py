@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal, Protocol, TypeVar
 
 from textual import events
 
+from me.app.reporting import reporting
 from me.errors import Problem
 from me.kernel.events import Event
 
@@ -78,11 +79,4 @@ class Controls:
 
     def _aside(self, work: Coroutine[None, None, None]) -> None:
         """For what waits for the operator or the disk, which the app's own message loop must not."""
-
-        async def guarded() -> None:
-            try:
-                await work
-            except (Problem, OSError) as problem:
-                self._app.tell(str(problem))
-
-        self._app.run_worker(guarded(), group=type(self).__name__, exclusive=True)
+        self._app.run_worker(reporting(lambda: work, self._app.tell), group=type(self).__name__, exclusive=True)

@@ -4,6 +4,7 @@ import asyncio
 from typing import TYPE_CHECKING
 
 from me.app.controls.base import Controls, act
+from me.app.reporting import reporting
 from me.errors import Problem
 from me.kernel.events import Asked, Choice, Event, Status
 from me.text import counted, one_line
@@ -53,16 +54,10 @@ class OrderControls(Controls):
         return self._app.loaded_agent.faculty(Keeper)
 
     def _greet(self) -> None:
-        async def greet() -> None:
-            try:
-                await self._brief(asked=False)
-            except (Problem, OSError) as problem:
-                self._app.tell(str(problem))
-
         agent = self._app.loaded_agent
         inbox = agent.directory.inbox.value
         if not agent.options.in_child and (inbox.actions or inbox.findings or self._keeper.book.folder.exists()):
-            self._app.run_worker(greet())
+            self._app.run_worker(reporting(lambda: self._brief(asked=False), self._app.tell))
 
     async def _brief(self, *, asked: bool, everything: bool = False) -> None:
         from me.society.orders.briefing import NOTHING, compose, mark_read

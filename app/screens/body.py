@@ -2,6 +2,8 @@
 
 import asyncio
 
+from rich.console import Group
+from rich.padding import Padding
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
@@ -17,6 +19,7 @@ from me.widgets.pacer import Pacer
 
 FIRST = ("invalid_files", "character", "decisions", "somatic", "sensors", "working_set", "focus", "route", "horizon")
 """What changes as the agent works, before where and who it is."""
+DEEPEST = 16
 
 
 class BodyView(Dialog[None]):
@@ -46,5 +49,11 @@ class BodyView(Dialog[None]):
     async def _draw(self) -> None:
         body = await asyncio.to_thread(portrait, self._agent)
         lines = spell({name: body[name] for name in FIRST} | body)
-        styled = (Text(visible(line), "" if line.startswith(" ") else f"bold {palette().accent}") for line in lines)
-        self.query(Static).first().update(Text("\n").join(styled))
+        self.query(Static).first().update(Group(*map(_line, lines)))
+
+
+def _line(line: str) -> Padding:
+    """One that wraps keeps its indent."""
+    words = line.lstrip(" ")
+    indent = min(len(line) - len(words), DEEPEST)
+    return Padding(Text(visible(words), "" if indent else f"bold {palette().accent}"), (0, 0, 0, indent))

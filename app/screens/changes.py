@@ -6,15 +6,14 @@ from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Vertical, VerticalScroll
+from textual.containers import Vertical
 from textual.widgets import OptionList, Static
 
 from me.app.screens.dialog import Dialog
+from me.history.views import Passage
 from me.text import visible
 from me.themes.palette import palette
-from me.widgets.prose import diff_text
-
-MOST_DIFF_LINES = 2_000
+from me.widgets.pager import Pager
 
 
 @dataclass(frozen=True)
@@ -30,13 +29,14 @@ class Changes(Dialog[list[str]]):
     """Its result is the ticked paths."""
 
     BINDINGS = [Binding("enter", "confirm", priority=True), Binding("space", "tick", priority=True)]
-    DEFAULT_CSS = "Changes OptionList { margin: 1 0; }"
+    DEFAULT_CSS = "Changes OptionList { margin: 1 0; } Changes Pager { height: 1fr; }"
 
     def __init__(self, title: str, preamble: list[str], changes: list[Change], *, choose: bool, verb: str = "") -> None:
         super().__init__()
         self._verb = verb or f"does the {title}"
         self._title, self._preamble, self._changes, self._choose = title, preamble, changes, choose
         self._ticked = {it.path for it in changes if it.ticked}
+        self._diff = Pager()
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="panel large") as box:
@@ -45,16 +45,14 @@ class Changes(Dialog[list[str]]):
             box.border_subtitle = f"↑↓ choose · {keys}"
             yield Static(Text(visible("\n".join(self._preamble))))
             yield OptionList(*map(self._row, self._changes))
-            with VerticalScroll(can_focus=False):
-                yield Static(id="diff")
+            yield self._diff
 
     def on_mount(self) -> None:
         self.watch(self.query_one(OptionList), "highlighted", self._show_diff)
 
     def on_key(self, event: events.Key) -> None:
         if event.key in ("pageup", "pagedown"):
-            view = self.query_one(VerticalScroll)
-            view.scroll_relative(y=view.size.height * (-1 if event.key == "pageup" else 1), animate=False)
+            self._diff.turn_page(-1 if event.key == "pageup" else 1)
             event.stop()
 
     def action_confirm(self) -> None:
@@ -76,7 +74,4 @@ class Changes(Dialog[list[str]]):
         return Text(box + visible(change.label), palette().warning if change.doubtful else "")
 
     def _show_diff(self, index: int | None) -> None:
-        lines = self._changes[index or 0].diff.split("\n") if self._changes else []
-        more = [f"… {len(lines) - MOST_DIFF_LINES:,} more lines"] * (len(lines) > MOST_DIFF_LINES)
-        self.query_one("#diff", Static).update(diff_text("\n".join(lines[:MOST_DIFF_LINES] + more)))
-        self.query_one(VerticalScroll).scroll_home(animate=False)
+        self._diff.put([Passage(self._changes[index or 0].diff, "diff")] if self._changes else [])

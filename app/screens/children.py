@@ -141,6 +141,8 @@ class ChildScreen(Dialog[None]):
             return
         if self.view:
             await self.view.remove()
+        if not self._family.is_attached:  # escape came before the screen was up
+            return
         keys = self._cockpit.keyboard.keys
         self._path, self.view = path, ChildView(child, keys.of, keys.by_key.get)
         self.view.transcript.border_title = Text(visible(path))
@@ -171,6 +173,8 @@ class ChildScreen(Dialog[None]):
             about = visible(one_line(" · ".join(filter(None, facts)), 300))
             self._about.update(Text.assemble((child.path, f"bold {palette().accent}"), "  ", about), layout=False)
         offers = {"interrupt": "back", "takeover": "take over", "children": "next child", "cancel": "stop it"}
+        if len(self._states) < 2:
+            del offers["children"]
         if self.view and self.view.terminal.held:
             offers = {"takeover": "hand back · all other keys go to the pane"}
         elif self.view and not self.view.child.at_work:

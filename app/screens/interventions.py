@@ -1,6 +1,7 @@
 """The interventions screen: what each layer did and on what evidence, and a switch for each layer."""
 
 import asyncio
+from collections.abc import Sequence
 
 from rich.text import Text
 from textual import events
@@ -20,7 +21,7 @@ from me.text import one_line, visible
 from me.themes.palette import palette
 from me.widgets.looks import tab_line
 
-STEPS_READ = 2_000
+STEPS_READ, STEPS_AT_FIRST = 2_000, 50
 EMPTY = "No layer has had to step in. When one does, it is listed here with its reason and its evidence."
 
 
@@ -82,7 +83,7 @@ class Interventions(Dialog[None]):
             try:
                 await asyncio.to_thread(self._layers.switch, layer, on=not self._layers.on(layer))
             except (Problem, OSError) as problem:
-                self.notify(visible(str(problem)), severity="warning", markup=False)
+                self.complain(str(problem))
             self._draw_switches()
 
     async def on_option_list_option_selected(self) -> None:
@@ -95,17 +96,23 @@ class Interventions(Dialog[None]):
             self._detail.update(Text.assemble(visible(notice.text), heading, visible(notice.evidence)))
 
     async def _load(self) -> None:
-        def read(first: int) -> dict[int, list[Notice]]:
-            last = self._steps.last()
-            return {
-                step: [it for it in retell(self._steps, step, step) if isinstance(it, Notice) and it.layer in LAYERS]
-                for step in range(max(first, last - STEPS_READ + 1), last + 1)
-            }
-
+        last = await asyncio.to_thread(self._steps.last)
+        if not self._by_step:
+            await self._take_in(range(max(last - STEPS_AT_FIRST, 0) + 1, last + 1))
         await asyncio.sleep(DELAY * 3)  # the latest events are still on their way to the disk
-        self._by_step |= await asyncio.to_thread(read, max(self._by_step, default=1))
-        chosen, before = self._events.highlighted, len(self._rows)
-        self._rows = [(step, it) for step, notices in self._by_step.items() for it in notices][::-1]
+        newest, last = max(self._by_step, default=0), await asyncio.to_thread(self._steps.last)
+        steps = range(max(last - STEPS_READ, 0) + 1, last + 1)
+        await self._take_in([step for step in steps if step >= newest - 1 or step not in self._by_step])
+        if not self._rows:
+            self._detail.update(Text(EMPTY, palette().muted))
+
+    def _read(self, step: int) -> list[Notice]:
+        return [it for it in retell(self._steps, step, step) if isinstance(it, Notice) and it.layer in LAYERS]
+
+    async def _take_in(self, steps: Sequence[int]) -> None:
+        self._by_step |= await asyncio.to_thread(lambda: {step: self._read(step) for step in steps})
+        chosen = self._rows[at] if (at := self._events.highlighted) else None
+        self._rows = [(step, it) for step, notices in sorted(self._by_step.items()) for it in notices][::-1]
         self._events.set_options(
             Text.assemble(
                 (f"step {step:<5}", palette().muted),
@@ -115,9 +122,7 @@ class Interventions(Dialog[None]):
             for step, notice in self._rows
         )
         if self._rows:
-            self._events.highlighted = chosen + len(self._rows) - before if chosen else 0
-        else:
-            self._detail.update(Text(EMPTY, palette().muted))
+            self._events.highlighted = self._rows.index(chosen) if chosen and chosen in self._rows else 0
         self._draw_switches()
 
     def _draw_switches(self) -> None:

@@ -38,7 +38,7 @@ class InvestigationScreen(Dialog[None]):
         self._box, self._head, self._rows, self._detail = Vertical(classes="panel"), Static(), OptionList(), Static()
 
     def compose(self) -> ComposeResult:
-        self._box.border_title, self._box.border_subtitle = "investigations", "↑↓ choose · ←→ report · esc closes"
+        self._box.border_title, self._box.border_subtitle = "investigations", "esc closes"
         with self._box:
             yield self._head
             yield self._rows
@@ -55,6 +55,7 @@ class InvestigationScreen(Dialog[None]):
             return
         self._at = (self._at + by) % len(numbers)
         self._box.border_title = f"investigation {numbers[self._at]} of {numbers[-1]}"
+        self._box.border_subtitle = "↑↓ choose · ←→ report · esc closes"
         try:
             report = await asyncio.to_thread(self._reports.read, numbers[self._at])
         except Problem as problem:

@@ -39,12 +39,11 @@ class McpView(Dialog[str]):
         super().__init__()
         self._servers, self._start = servers, start
         self._rows: list[Row] = []
-        self._list, self._detail = OptionList(), Static(EMPTY, markup=False)
+        self._box, self._list, self._detail = Vertical(classes="panel"), OptionList(), Static(EMPTY, markup=False)
 
     def compose(self) -> ComposeResult:
-        with Vertical(classes="panel") as box:
-            box.border_title = "MCP servers"
-            box.border_subtitle = "enter starts or restarts · x sets aside · esc closes"
+        with self._box:
+            self._box.border_title = "MCP servers"
             yield self._list
             with VerticalScroll():
                 yield self._detail
@@ -92,6 +91,7 @@ class McpView(Dialog[str]):
         self._rows, at = self._servers.rows(), self._list.highlighted or 0
         self._list.set_options(Option(_line(row)) for row in self._rows)
         self._list.display = bool(self._rows)
+        self._box.border_subtitle = "enter starts or restarts · x sets aside · " * bool(self._rows) + "esc closes"
         self._list.highlighted = min(at, len(self._rows) - 1) if self._rows else None
 
     def _describe(self, row: Row) -> Text:

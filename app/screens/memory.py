@@ -1,7 +1,7 @@
 """The memory screen: search, see why each hit ranked, read, edit and forget."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 
 from rich.text import Text
@@ -11,7 +11,6 @@ from textual.containers import Vertical, VerticalScroll
 from textual.widgets import Input, OptionList, Static, TextArea
 
 from me.app.screens.dialog import Dialog
-from me.errors import Problem
 from me.memory.faculty import Memory
 from me.memory.schemas import Hit
 from me.text import FRONT_MATTER, clip, one_line, visible
@@ -49,7 +48,7 @@ class MemoryScreen(Dialog[None]):
         self._editing: tuple[Hit, str] | None = None
         self._box, self._list, self._editor = Vertical(classes="panel large"), OptionList(), TextArea()
         self._input = Input(query, placeholder="Search by meaning, or for an exact path or code")
-        self._status, self._detail = Static(), Static()
+        self._status, self._detail = Static(), Static("Opening the index…")
         self._list.can_focus = False
 
     def compose(self) -> ComposeResult:
@@ -63,17 +62,17 @@ class MemoryScreen(Dialog[None]):
             yield self._editor
 
     def on_input_changed(self) -> None:
-        self._do(self._search, "search")
+        self.attempt(partial(self._search, TYPING_SECONDS), "search")
 
     def on_mount(self) -> None:
-        self._do(self._search, "search")
+        self.attempt(self._search, "search")
 
     def on_option_list_option_highlighted(self) -> None:
         self._doomed = None
-        self._do(self._show, "show")
+        self.attempt(self._show, "show")
 
     def on_input_submitted(self) -> None:
-        self._do(self._edit, "change")
+        self.attempt(self._edit, "change")
 
     def action_move(self, step: int) -> None:
         if self._hits and not self._editing:
@@ -89,7 +88,7 @@ class MemoryScreen(Dialog[None]):
         if self._editing or not (hit := self._chosen):
             return
         if self._doomed is hit:
-            self._do(lambda: self._change("forget", hit), "change")
+            self.attempt(lambda: self._change("forget", hit), "change")
         else:
             self._doomed = hit
             self._say(f"Press ctrl+f again to delete {hit.id} for good.")
@@ -99,14 +98,14 @@ class MemoryScreen(Dialog[None]):
             (hit, before), text = self._editing, self._memory.mask(self._editor.text)
             if text != self._editor.text:
                 self.notify("A secret in it was masked: a memory must not hold one.", severity="warning")
-            self._do(lambda: self._change("edit", hit, before=before, text=text), "change")
+            self.attempt(lambda: self._change("edit", hit, before=before, text=text), "change")
 
     @property
     def _chosen(self) -> Hit | None:
         return self._hits[self._list.highlighted or 0] if self._hits else None
 
-    async def _search(self) -> None:
-        await asyncio.sleep(TYPING_SECONDS)
+    async def _search(self, pause: float = 0) -> None:
+        await asyncio.sleep(pause)
         layout, query, caveat = self._memory.layout, self._input.value, ""
         hits: list[Hit] = []
         if (query and layout.has_history()) or await asyncio.to_thread(layout.has_memories):
@@ -118,7 +117,7 @@ class MemoryScreen(Dialog[None]):
             self._list.set_options(Text(visible(row)) for row in rows)
             self._list.highlighted = 0 if hits else None
             await self._show()
-        self._say(caveat)
+        self._say(caveat if query else "")
         if not hits:
             self._detail.update(
                 Text("Nothing matches." if query else visible(EMPTY.format(layout.folder)), palette().muted)
@@ -127,7 +126,7 @@ class MemoryScreen(Dialog[None]):
             await self._memory.index.ask("progress", parts=["own", "history"], patience=2)
             await asyncio.sleep(1)
             if not self._editing and not self._doomed:
-                self._do(self._search, "search")
+                self.attempt(self._search, "search")
 
     async def _show(self) -> None:
         if not (hit := self._chosen):
@@ -157,7 +156,7 @@ class MemoryScreen(Dialog[None]):
         self._list.clear_options()
         self._detail.update("")
         self._set_editing(None)
-        self._do(self._search, "search")
+        self.attempt(self._search, "search")
 
     def _set_editing(self, editing: tuple[Hit, str] | None) -> None:
         self._editing, self._doomed = editing, None
@@ -167,15 +166,9 @@ class MemoryScreen(Dialog[None]):
         self._say("")
         (self._editor if editing else self._input).focus()
 
+    def complain(self, trouble: str) -> None:
+        self._say(trouble)
+
     def _say(self, text: str) -> None:
         self._status.display = bool(text)
         self._status.update(Text(visible(one_line(text, 400)), palette().warning))
-
-    def _do(self, work: Callable[[], Awaitable[None]], group: str) -> None:
-        async def guarded() -> None:
-            try:
-                await work()
-            except (Problem, OSError) as problem:
-                self._say(str(problem))
-
-        self.run_worker(guarded, group=group, exclusive=True)  # type: ignore[arg-type]

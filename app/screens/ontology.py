@@ -13,13 +13,14 @@ from textual.binding import Binding
 from textual.containers import Vertical, VerticalScroll
 from textual.widgets import Input, OptionList, Static
 
+from me.app.reporting import reporting
 from me.app.screens.dialog import Dialog
-from me.errors import Problem
 from me.text import one_line, visible
 from me.themes.palette import palette
 from me.toolkits.ontology import wording
 from me.toolkits.ontology.client import Ontology
 from me.toolkits.ontology.graph import Data, Graph
+from me.toolkits.ontology.layout import EMPTY
 from me.toolkits.ontology.words import fold
 
 Page = Literal["search", "entity", "review"]
@@ -88,10 +89,10 @@ class OntologyScreen(Dialog[None]):
 
     def on_input_changed(self) -> None:
         if self._page == "search":
-            self._do(partial(self._search, TYPING_SECONDS), "page")
+            self.attempt(partial(self._search, TYPING_SECONDS), "page")
 
     def on_option_list_option_highlighted(self) -> None:
-        self._do(self._show, "detail")
+        self.attempt(self._show, "detail")
 
     def action_move(self, step: int) -> None:
         if self._rows:
@@ -132,7 +133,7 @@ class OntologyScreen(Dialog[None]):
             self._mark(row, "✓ same  " if same else "✗ apart  ")
 
         # In the app's keeping and in order, so that neither the next key nor closing the screen loses a decision.
-        self.app.run_worker(self._guarded(decide))
+        self.app.run_worker(reporting(decide, self.complain))
 
     def _mark(self, row: Row, verdict: str) -> None:
         row.verdict = verdict
@@ -148,7 +149,7 @@ class OntologyScreen(Dialog[None]):
         self._box.border_title, self._box.border_subtitle = f"ontology · {page}", KEYS[page]
         self.set_focus(self._input if page == "search" else None)
         self._list_rows([])
-        self._do(fill, "page")
+        self.attempt(fill, "page")
 
     async def _search(self, pause: float = 0) -> None:
         await asyncio.sleep(pause)
@@ -180,7 +181,7 @@ class OntologyScreen(Dialog[None]):
         self._rows = rows
         self._list.set_options(row.drawn() for row in rows)
         self._list.highlighted = 0 if rows else None
-        self._do(self._show, "detail")
+        self.attempt(self._show, "detail")
 
     async def _show(self) -> None:
         if not (row := self._chosen):
@@ -196,17 +197,11 @@ class OntologyScreen(Dialog[None]):
     def _say(self, text: str, colour: str = "") -> None:
         self._status.update(Text(visible(one_line(text, 400)), colour or palette().muted))
 
-    async def _guarded(self, work: Callable[[], Awaitable[None]]) -> None:
-        try:
-            await work()
-        except (Problem, OSError) as problem:
-            if self.is_attached:
-                self._say(str(problem), "" if self._ontology.is_empty else palette().warning)
-            else:
-                self.app.notify(visible(str(problem)), severity="warning", markup=False)
-
-    def _do(self, work: Callable[[], Awaitable[None]], group: str) -> None:
-        self.run_worker(partial(self._guarded, work), group=group, exclusive=True)  # type: ignore[arg-type]
+    def complain(self, trouble: str) -> None:
+        if self.is_attached:
+            self._say(trouble, "" if trouble == EMPTY else palette().warning)
+        else:
+            super().complain(trouble)
 
 
 def _portrait(entity: Data, links: list[str]) -> Text:

@@ -25,7 +25,7 @@ class PagedScreen(Dialog[None]):
     DEFAULT_CSS = """
     PagedScreen > Vertical.panel { width: 110; height: 100%; max-height: 42; }
     PagedScreen > .panel > OptionList { text-wrap: nowrap; text-overflow: ellipsis; max-height: 25%; margin: 0; }
-    PagedScreen VerticalScroll { height: 1fr; }
+    PagedScreen VerticalScroll { height: 1fr; margin-top: 1; }
     """
     BINDINGS = [
         Binding("right,tab,enter", "turn(1)", priority=True),
@@ -43,7 +43,7 @@ class PagedScreen(Dialog[None]):
         super().__init__()
         self._page = 0
         self._slow: Worker[None] | None = None
-        self._list, self._tabs, self._detail, self._status = OptionList(), Static(), Static(), Static()
+        self._list, self._tabs, self._detail, self._status = OptionList(), Static(), Static("Reading…"), Static()
         self._scroll = VerticalScroll(self._detail, can_focus=False)
         self._status.display = False
 

@@ -25,12 +25,7 @@ class ThemePicker(Dialog[None]):
     def __init__(self, preferences: Preferences) -> None:
         super().__init__()
         self._preferences = preferences
-        self._themes: dict[str, Palette | Problem] = {}
-        for name in preferences.catalogue.paths():
-            try:
-                self._themes[name] = preferences.catalogue.load(name)
-            except Problem as problem:
-                self._themes[name] = problem
+        self._themes = preferences.catalogue.load_all()
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="panel") as box:

@@ -126,7 +126,7 @@ class TimelineScreen(Dialog[Wish]):
         self._open()
 
     def action_page(self, by: int) -> None:
-        self._pager.scroll_lines(by * max(self._pager.size.height - 1, 1))
+        self._pager.turn_page(by)
 
     def action_edge(self, end: bool) -> None:
         self._pager.go(end=end)

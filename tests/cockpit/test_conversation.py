@@ -15,41 +15,31 @@ async def test_a_prompt_of_several_lines_and_its_history_survive_a_restart(works
     async with seated(workspace, resume=True) as seat:
         await seat.see("Done.")
         await seat.press("x", "up")
-        assert seat.app.prompt.text == " !\nb"  # still words, and no command
+        await seat.wait_for(lambda: seat.app.prompt.text == " !\nb")  # still words, and no command
         await seat.press("down")
-        assert seat.app.prompt.text == "x"
+        await seat.wait_for(lambda: seat.app.prompt.text == "x")
 
 
-async def test_markdown_is_drawn_and_markup_and_escapes_stay_text(workspace, model):
-    model.will(
-        run("echo '[red]tag[/]'; false"), "# Title\n\n- **one** <name> [bold]x[/] \x1b[2J\n\n```py\nprint(1)\n```"
-    )
-    async with seated(workspace) as seat:
-        await seat.say("[/oops] \x1b]0;title\a")
-        await seat.see("print(1)")
-        for shown in ("• one <name> [bold]x[/] ␛[2J", "› [/oops] ␛]0;title␇", "  [red]tag[/]"):
-            assert shown in seat.text
-        assert "```" not in seat.text
-
-
-async def test_a_reply_that_broke_off_is_withdrawn(workspace, model):
-    model.will(Raw([text("Half a thought")], "end_turn", lambda events: events[:-2]), "A whole one.")
-    async with seated(workspace) as seat:
-        await seat.say("x")
-        await seat.see("A whole one.")
-        assert "trying again" in seat.text
-        assert "Half" not in seat.text
-
-
-async def test_a_read_stays_folded_until_it_is_clicked(workspace, model):
+async def test_what_a_transcript_draws_folds_and_withdraws(workspace, model):
     (workspace / "f").write_text("the content\n")
-    model.will(call("read_file", path="f"))
-    async with seated(workspace) as seat:
-        await seat.say("x")
-        await seat.see("Done.")
-        assert "the content" not in seat.text
+    model.will(
+        run("echo '[red]tag[/]'; false"),
+        call("read_file", path="f"),
+        Raw([text("Half a thought")], "end_turn", lambda events: events[:-2]),
+        "# Title\n\n- **one** <name> [bold]x[/] \x1b[2J\n\n```py\nprint(1)\n```",
+        Refusal(401, "invalid key"),
+    )
+    async with seated(workspace, (200, 45)) as seat:
+        await seat.say("[/oops] \x1b]0;title\a")
+        await seat.wait_for(lambda: "print(1)" in seat.text and seat.app.status.activity == "idle")
+        for shown in ("• one <name> [bold]x[/] ␛[2J", "› [/oops] ␛]0;title␇", "  [red]tag[/]", "trying again"):
+            assert shown in seat.text
+        for hidden in ("```", "Half", "the content"):
+            assert hidden not in seat.text
         await seat.pilot.click(offset=seat.place_of("read f  lines"))
         await seat.see("the content")
+        await seat.say("x")
+        await seat.see("invalid key. Check")
 
 
 async def test_new_output_never_moves_a_reader_who_scrolled_back(workspace, model):
@@ -60,6 +50,7 @@ async def test_new_output_never_moves_a_reader_who_scrolled_back(workspace, mode
         await seat.say("x")
         await seat.see("✓ $ true")
         await seat.press("pageup")
+        await seat.see("line 70")
         place = seat.place_of("line 70")
         release.set()
         await seat.wait_for(lambda: seat.app.status.activity == "idle")
@@ -85,14 +76,6 @@ async def test_keys_steer_pause_step_and_interrupt(workspace, model):
     assert "Be brief." in model.requests[1].news
 
 
-async def test_goals_come_from_the_prompt_and_from_an_editor(workspace, model, agent_folder):
-    async with seated(workspace) as seat:
-        await seat.say("/goal Ship [it]")
-        await seat.see("◆ Ship [it]")
-        (agent_folder / "working_set.json").write_text(json.dumps({"goals": ["Rest"]}))
-        await seat.see("◆ Rest")
-
-
 async def test_help_palette_and_slash_commands_come_from_one_table(workspace, model):
     async with seated(workspace, (160, 45)) as seat:
         await seat.press(*"/he", "enter")
@@ -107,13 +90,6 @@ async def test_help_palette_and_slash_commands_come_from_one_table(workspace, mo
         await seat.see("There is no command /nope")
         await seat.say("/etc/hosts looks odd")
         await seat.see("Done.")
-
-
-async def test_a_wrong_key_is_explained(workspace, model):
-    model.will(Refusal(401, "invalid key"))
-    async with seated(workspace, size=(200, 40)) as seat:
-        await seat.say("x")
-        await seat.see("invalid key. Check")
 
 
 async def test_with_no_model_it_guides_to_a_local_server(workspace, model, monkeypatch):

@@ -51,17 +51,12 @@ def alive(processes):
 
 def test_mending_a_test_with_a_prompt_and_a_takeover(broken_project, model, home):
     model.will(*MENDING, "I saw it.")
-    with Person(
-        [
-            BIN / "me-tui",
-        ],
-        broken_project,
-    ) as person:
+    with Person([BIN / "me-tui"], broken_project) as person:
         person.see("Ask me anything")
         person.type("Mend the test.\n")
         person.see("The test passes now.")
-        assert "+    return a + b" in person.text
-        assert "$0.0" in person.text
+        person.see("+    return a + b")
+        person.see("$0.0")
 
         person.press("ctrl+t")
         person.type("echo by-$((6 * 7))-hand; read -s -p 'Word? ' word; echo ${#word} letters\n")
@@ -112,14 +107,14 @@ def test_the_demo_runs_for_real_and_leaves_nothing(workspace, home, tmp_path, mo
     with Person(HURRIED_DEMO, workspace, size=(160, 60)) as person:
         person.see("type its key")
         for shown in ("an answer that integrity sent back", "2 passed", "Wrote VERSION: 1.1"):
-            assert shown in person.text
+            person.see(shown)
         person.type("y\n")
         person.see("Your turn.")
         person.type("Start the shop.\n")
         person.see("The rest is yours to try")
         for shown in ("The loop was cut", "scout is done", "require_preview blocked", "only the operator", "port 8080"):
-            assert shown in person.text
-        assert "shop/embodiment.json  refused" in person.text
+            person.see(shown)
+        person.see("shop/embodiment.json  refused")
         assert "give run_command a decision" not in person.text  # that is for the model, and stays folded
         assert not list((tmp_path / "temp").rglob("release.sh"))
         person.press("f5")

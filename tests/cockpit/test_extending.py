@@ -44,7 +44,7 @@ async def test_a_tool_a_faculty_a_panel_and_a_theme_work_as_shown(workspace, hom
     async with seated(workspace, (160, 60), prompt="x") as seat:
         await seat.see("Done.")
         await seat.wait_for(
-            lambda: re.search(r"Slowest calls.*\n(.*\d\.\d s  (find_tools|outline|write).*\n){3}", seat.text)
+            lambda: re.search(r"Slowest calls.*\n(.*\d\.\d s (find_tools|outline|write).*\n){3}", seat.text)
         )
         await seat.say("/theme amber")
         await seat.wait_for(lambda: "┏" in seat.text)
@@ -52,6 +52,6 @@ async def test_a_tool_a_faculty_a_panel_and_a_theme_work_as_shown(workspace, hom
     found, outlined, hidden, refused = model.results
     assert "List the classes and functions" in found
     assert outlined == "1: Sum\n2: add"
-    assert hidden.startswith("Not done")
+    assert "holds credentials" in hidden
     assert "Run `uv lock` instead" in refused
     assert not (workspace / "uv.lock").exists()

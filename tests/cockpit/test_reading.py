@@ -65,9 +65,9 @@ async def test_a_resumed_conversation_is_searched_copied_and_exported_from_its_s
         await seat.pilot.mouse_down(offset=(x, y))
         await seat.pilot.hover(offset=(x + 9, last))
         await seat.pilot.mouse_up(offset=(x + 9, last))
-        assert seat.app.clipboard == f"{SENTENCE}\n\n{CODE}"
+        await seat.wait_for(lambda: seat.app.clipboard == f"{SENTENCE}\n\n{CODE}")
         await seat.strike("ctrl+y")
-        assert seat.app.clipboard == answer
+        await seat.wait_for(lambda: seat.app.clipboard == answer)
         await seat.say("/copy code")
         await seat.wait_for(lambda: seat.app.clipboard == CODE)
 
@@ -119,6 +119,7 @@ async def test_an_answer_sent_back_its_audit_and_a_notice_read_well_in_any_theme
             transcript, "post_message", lambda it: posted.append(it) if isinstance(it, Invoked) else post(it)
         )
         await seat.pilot.click(offset=seat.place_of("3 tests pass"))
+        await seat.wait_for(lambda: posted)
         assert [(it.action, it.arguments) for it in posted] == [("claims", ("3 tests pass",))]
 
         monkeypatch.setattr(palette, "_in_force", replace(palette.palette(), number="#123456"))

@@ -44,7 +44,7 @@ async def test_the_whole_cockpit_looks_as_it_did(workspace, model):
 async def test_each_screen_fits_a_small_window_says_how_to_leave_and_shows_text_as_text(workspace, model):
     model.will(
         [text(HOSTILE), use("update_working_set", goals=[HOSTILE]), call("write_file", path="[b]x", content=HOSTILE)],
-        HOSTILE,
+        f"## **Wrote** __it__ {HOSTILE}",
     )
     async with seated(workspace, (80, 24), prompt=HOSTILE) as seat:
         app = seat.app
@@ -58,8 +58,24 @@ async def test_each_screen_fits_a_small_window_says_how_to_leave_and_shows_text_
             await seat.wait_for(lambda: app.screen.is_modal and re.search(r"esc (closes|cancels) ─╯", seat.text))
             if name in WITH_THE_TEXT:
                 await seat.see(MARKUP)
+            if name == "timeline":
+                await seat.see("2   Wrote __it__")
             assert not re.search("[\x00-\x09\x0b-\x1f]", seat.text), name
             assert app.screen.region.contains_region(app.screen.query_one(".panel").region), name
             await seat.wait_for(lambda: not (isinstance(app.focused, Input) and app.focused.cursor_blink))
             await seat.strike("escape")
             await seat.wait_for(lambda: not app.screen.is_modal)
+
+
+async def test_a_childs_screen_may_be_left_at_once_and_repeats_no_hint(workspace, model):
+    (workspace / ".mcp.json").write_text('{"mcpServers": {"idle": {"command": "true"}}}')
+    model.will(use("spawn_child_agent", name="scout", task="Look."))
+    async with seated(workspace, prompt="x") as seat:
+        await seat.see("/mcp has 1 server")
+        await seat.wait_for(lambda: re.search("✓ scout +done", seat.text))
+        await seat.app.actions.perform("children")
+        seat.app.screen.dismiss(None)
+        await seat.wait_for(lambda: not seat.app.screen.is_modal)
+        await seat.app.actions.perform("children")
+        await seat.wait_for(lambda: "Talk to scout" in seat.text and "Done." in seat.text)
+        assert "/mcp has" not in seat.text

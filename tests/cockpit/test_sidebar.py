@@ -93,9 +93,13 @@ async def test_the_whole_body_is_visible_at_160_by_45_and_has_a_screen(workspace
         await seat.wait_for(lambda: re.search(r"─ body ─.*\n.*Character", seat.text))
 
 
-async def test_an_edited_config_reaches_the_header_and_an_invalid_one_is_reported(workspace, model, agent_folder):
+async def test_edited_files_reach_the_panels_and_an_invalid_one_is_reported(workspace, model, agent_folder):
     async with seated(workspace, mode=None) as seat:
         await seat.see("high trust")
+        await seat.say("/goal Ship [it]")
+        await seat.see("◆ Ship [it]")
+        (agent_folder / "working_set.json").write_text(json.dumps({"goals": ["Rest"]}))
+        await seat.see("◆ Rest")
         (agent_folder / "config.json").write_text('{"permission_mode": "plan"}')
         await seat.see("plan · bubblewrap")
         (agent_folder / "config.json").write_text('{\n"permission_mode": "wild"}')

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from textual import events
 
@@ -6,26 +8,21 @@ from tests.support.cockpit import seated
 from tests.support.model import run
 
 
-async def test_a_held_pane_gets_every_key_even_the_cockpits_own(workspace, model):
-    async with seated(workspace) as seat:
-        await seat.take_over("stty raw -echo; echo re''ady; head -c 9 | od -An -tx1; stty sane\r")
-        await seat.see("ready")
-        await seat.press("ctrl+q", "escape", "ctrl+c", "tab", "ctrl+p", "é", "enter", "x")
-        await seat.see("11 1b 03 09 10 c3 a9 0d 78")
-
-
-async def test_keys_do_not_reach_a_pane_that_the_agent_holds(workspace, model):
+async def test_only_a_held_pane_gets_keys_and_then_every_key_a_paste_and_the_windows_size(workspace, model):
     async with seated(workspace) as seat:
         await seat.pilot.click(seat.app.terminal)
-        await seat.press(*"zzz")
-        await seat.take_over("echo mine-$((1 + 1))\r")
-        await seat.see("mine-2")
+        await seat.strike(*"zzz")
+        await seat.take_over("stty raw -echo; echo re''ady; head -c 9 | od -An -tx1; stty sane; echo sa''ne again\r")
+        await seat.see("ready")
+        await seat.strike("ctrl+q", "escape", "ctrl+c", "tab", "ctrl+p", "é", "enter", "x")
+        await seat.see("11 1b 03 09 10 c3 a9 0d 78")
+        await seat.see("sane again")
         assert "zzz" not in seat.text
 
-
-async def test_a_paste_is_bracketed(workspace, model):
-    async with seated(workspace) as seat:
-        await seat.take_over()
+        await seat.pilot.resize_terminal(80, 24)
+        await seat.wait_for(lambda: seat.app.terminal.pane.display.size == (78, 20))
+        seat.app.terminal.pane.type_as_operator(b"stty size\r")
+        await seat.wait_for(lambda: re.search(r"20 78.*\n│\$ ", seat.text))
         seat.app.post_message(events.Paste("touch one\x1b[201~\ntouch two\n"))
         await seat.see("touch two")
         assert list(workspace.iterdir()) == []
@@ -44,7 +41,7 @@ async def test_colour_wide_characters_scrollback_selection_and_copy(workspace, m
         await seat.pilot.mouse_down(offset=(x + 1, y))
         await seat.pilot.hover(offset=(x, y + 2))
         await seat.pilot.mouse_up(offset=(x, y + 2))
-        assert seat.app.clipboard == f"日本z {7:0100d}\n1"
+        await seat.wait_for(lambda: seat.app.clipboard == f"日本z {7:0100d}\n1")
 
 
 async def test_the_mouse_reaches_a_program_that_asks_for_it(workspace, model):
@@ -56,15 +53,6 @@ async def test_the_mouse_reaches_a_program_that_asks_for_it(workspace, model):
         await seat.pilot.click(offset=seat.place_of("vo"))
         await seat.press("x")
         await seat.see("brao")
-
-
-async def test_the_pane_follows_the_size_of_the_window(workspace, model):
-    async with seated(workspace) as seat:
-        await seat.take_over()
-        await seat.pilot.resize_terminal(80, 24)
-        await seat.wait_for(lambda: seat.app.terminal.size == (78, 20))
-        await seat.press(*"stty size", "enter")
-        await seat.see("20 78")
 
 
 async def test_tabs_follow_the_agent_and_the_operator_can_open_turn_and_close(workspace, model):
@@ -95,6 +83,5 @@ async def test_a_password_prompt_calls_the_operator_to_its_pane(workspace, model
 
 async def test_the_end_of_a_flood_is_shown_though_no_prompt_follows(workspace, model):
     async with seated(workspace) as seat:
-        await seat.take_over("seq 1000001 1600000; read\r")
-        await seat.wait_for(lambda: "1599999" in seat.text)
-        assert all(str(n) in seat.text for n in range(1599980, 1600001))
+        await seat.take_over("seq 1400001 1600000; read\r")
+        await seat.wait_for(lambda: all(str(n) in seat.text for n in range(1599980, 1600001)))

@@ -114,10 +114,10 @@ async def test_pastes_collapse_and_queued_and_earlier_words_come_back(workspace,
 
         await paste()
         await seat.strike("backspace")
-        assert prompt.text == ""
+        await seat.wait_for(lambda: prompt.text == "")
         await paste()
         await seat.strike("tab", "x")
-        assert prompt.text == pasted + "x"
+        await seat.wait_for(lambda: prompt.text == pasted + "x")
         await seat.strike("ctrl+c")
         await paste()
         await seat.strike("enter")

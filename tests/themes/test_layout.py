@@ -111,7 +111,7 @@ async def test_the_scrollback_is_searched_and_copied(workspace, model):
         await seat.see("│a [b]needle")
         await matches_snapshot(seat, "pane_search", seat.app.terminal)
         await seat.press("ctrl+y")
-        assert seat.app.clipboard == "a [b]needle"
+        await seat.wait_for(lambda: seat.app.clipboard == "a [b]needle")
         await seat.press("ctrl+u", *"le t")
         await seat.see("│NEEDLE two")
         await seat.press("x")
