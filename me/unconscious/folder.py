@@ -14,6 +14,7 @@ Level = Literal["debug", "info", "warn", "error", "critical"]
 LEVELS: tuple[Level, ...] = get_args(Level)
 JOURNAL_BYTES, RUNS_BYTES = 512 << 10, 8 << 20
 LONGEST_STREAM = 64 << 10
+SHIPPED = Path(__file__).with_name("shipped")
 HOUR = 3_600
 """For so long, `status.json` keeps what was spent."""
 
@@ -54,7 +55,7 @@ class Folder:
             private_folder(folder)
         if (mark := self.path / ".furnished").exists():
             return
-        for shipped in Path(__file__).with_name("shipped").iterdir():
+        for shipped in SHIPPED.iterdir():
             if not (self.pipelines / shipped.name).exists():
                 write_atomically(self.pipelines / shipped.name, shipped.read_bytes())
         if not self.groups.path.exists():

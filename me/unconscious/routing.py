@@ -7,6 +7,7 @@ from me.errors import Problem
 from me.memory.client import Index
 from me.unconscious.catalogue import CRITICAL
 from me.unconscious.daemon import Daemon
+from me.unconscious.folder import SHIPPED
 from me.unconscious.relevance import Profile, relevance
 
 PATIENCE = 5.0
@@ -21,6 +22,7 @@ class Routing:
         self._terms: tuple[str, dict[str, Profile]] = ("", {})
         self._task: asyncio.Task[None] | None = None
         self._broken = False
+        self._shipped = {it.stem for it in SHIPPED.iterdir()}
 
     def profiles(self) -> dict[str, Profile]:
         return {
@@ -28,9 +30,11 @@ class Routing:
             for name, it in self._daemons.items()
         }
 
-    def follow(self, focus: str) -> None:
+    def follow(self, focus: str, *, by_a_daemon: bool) -> None:
         """Only those that are up compete: a stopped one must not dim the others."""
         up = {name for name, it in self._daemons.items() if it.up} if focus else set()
+        if by_a_daemon and up <= self._shipped:
+            up = set()  # these are about any work, so it is not worth the embedder's memory
         terms = (focus, {name: it for name, it in self.profiles().items() if name in up}) if up else ("", {})
         if terms != self._terms and not (self._broken and focus == self._terms[0]):
             self._terms = terms

@@ -118,7 +118,8 @@ class Runner(Faculty):
             default, why_off = self._default_model()
             if any([await self._align(name, default, why_off) for name in self.catalogue.definitions]):
                 self.triggers.rewire()
-            self.routing.follow(self._focus.value.description)
+            focus = self._focus.value.description
+            self.routing.follow(focus, by_a_daemon=focus == self._turns.status.applied_focus)
             self._show(default, why_off)
             await self._write()
 

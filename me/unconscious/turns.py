@@ -93,7 +93,9 @@ class Turns:
 
         # With an indent, json takes several times as long, and this is on the event loop at every run.
         text = json.dumps(self.status.model_dump(), ensure_ascii=False, separators=(",\n", ": "))
-        await asyncio.shield(asyncio.wrap_future(self._writer.submit(write, text.encode(errors="replace"))))
+        saved = asyncio.wrap_future(self._writer.submit(write, text.encode(errors="replace")))
+        saved.add_done_callback(asyncio.Future.exception)  # or a failure that nobody waits for prints a traceback
+        await asyncio.shield(saved)
 
     def default_model(self) -> str | None:
         """None while the main model's server has not been asked. A local model that fails is never replaced."""

@@ -5,6 +5,7 @@ import time
 from me.kernel.events import Notice
 from me.kernel.intents import SetFocus
 from me.kernel.intents.daemons import ControlDaemon, Reward
+from me.memory.client import Index
 from tests.memory.support import wait_for
 from tests.support.agents import until
 from tests.support.model import call, run, use
@@ -123,3 +124,23 @@ def test_the_focus_updater_leaves_a_recent_manual_focus_alone(mind, me, model):
         "updater",
     )
     assert "no call was made" in me("daemon", "run", "updater").stdout
+
+
+async def test_a_daemons_focus_starts_no_embedder_for_the_shipped_ones_alone(mind, model, meaning, monkeypatch):
+    embedded = []
+
+    async def similarities(self, query, texts):
+        embedded.append(query)
+        return await real(self, query, texts)
+
+    real = Index.similarities
+    monkeypatch.setattr(Index, "similarities", similarities)
+    mind.ship()
+    model.daemon = "A slow Postgres query"
+    model.will(run("true"), use("run_pipeline", name="focus-updater"))
+    async with mind.awake() as watched:
+        await watched.do()
+        await mind.sees("focus-updater", runs="1")
+        assert "Postgres" in (mind.agent / "perception/focus.json").read_text() and not embedded
+        mind.add("database", "on_demand", description="SQL queries and migrations")
+        await mind.sees("database", relevance="1.0")
