@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from tests.society.family import cast, spawn
 from tests.support.agents import attended, until
 from tests.support.model import call, run
 
@@ -145,3 +146,9 @@ def test_the_agent_deletes_its_own_scratch_unasked_and_nothing_else(play, worksp
     )
     assert [n for n, result in enumerate(results) if result.startswith("Held")] == [4, 5, 6, 8, 11]
     assert sorted(path.name for path in workspace.iterdir()) == ["earlier", "shared", "src", "twice"]
+
+
+def test_a_child_deletes_its_familys_scratch_unasked(me, model, workspace):
+    cast(model, parent=[run("touch ours"), spawn("helper")], helper=[run("touch mine"), run("rm mine ours")])
+    assert me("run", "x").exit_code == 0
+    assert list(workspace.iterdir()) == []
