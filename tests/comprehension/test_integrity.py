@@ -33,7 +33,7 @@ def sent_back(model):
 def test_planted_claims_are_caught_and_sound_ones_pass(tmp_path):
     answers = list(judged(CASES / "tuned.txt", tmp_path))
     planted, sound = ([bool(marks) for line, marks, _ in answers if line[0] == sign] for sign in "-+")
-    assert sum(planted) >= 0.85 * len(planted) and sum(sound) <= 0.02 * len(sound)
+    assert sum(planted) >= 0.88 * len(planted) and sum(sound) <= 0.03 * len(sound)
 
 
 def test_an_edit_by_any_means_needs_a_new_run_and_there_is_one_chance(project, me, model):

@@ -1,7 +1,7 @@
 """Judges the figures of an answer.
 
 An answer works out many figures itself, and a false mark costs more than a miss. So one that nothing showed is marked
-only if it is given as a plain reading, or is of a quantity that nothing measured.
+only if it is given as a plain reading, is of a quantity that nothing measured, or has nothing to be worked out from.
 """
 
 import re
@@ -132,7 +132,8 @@ class Mentions:
         is_among_others = any(0 <= it.start - sentence.start < len(sentence.text) for it in reckoning.stated)
         if figure.measure == "ratio" and not is_among_others:  # which takes only one division
             return not reckoning.gives(figure, freely=True)
-        if figure.rough or sentence.works_out(*mention.span):
+        is_derived = sentence.works_out(*mention.span)
+        if figure.rough or (is_derived and reckoning.stated):
             return False
         if figure.measure == "time" and figure.scale >= DAY and re.search(DATE, self._answer + self._lately_shown):
             return False  # an age, or a time left
@@ -140,7 +141,7 @@ class Mentions:
         is_inside_a_word = re.search(rf"[a-z:-]{digits}(?!\d)|(?<![\d.]){digits}[:-]", self._lately_shown)
         if is_inside_a_word and figure.measure in ("", "time"):  # as in 06:42:18 or python3.12
             return False
-        return not reckoning.gives(figure, freely=figure.is_distinctive or is_among_others)
+        return not reckoning.gives(figure, freely=is_derived or figure.is_distinctive or is_among_others)
 
     @cached_property
     def _lately_shown(self) -> str:
