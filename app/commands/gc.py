@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import click
 
-from me.app.flags import reports_problems
+from me.app.flags import json_flag, reports_problems
 from me.text import visible
 
 DAY = 86_400
@@ -22,7 +22,7 @@ def older_than(name: str, what: str) -> Callable[[Callable[..., None]], Callable
 @older_than("--children", "ended children")
 @click.option("--models", is_flag=True, help="Also the downloaded models that are not in use.")
 @click.option("--yes", "-y", is_flag=True, help="Drop it. Without this, nothing is changed.")
-@click.option("--json", "as_json", is_flag=True, help="Print one array.")
+@json_flag
 @reports_problems
 def gc(
     steps: int | None, checkpoints: int | None, children: int | None, models: bool, yes: bool, as_json: bool

@@ -7,7 +7,7 @@ from typing import Literal
 
 import click
 
-from me.app.flags import agent_flag, agent_here, reports_problems
+from me.app.flags import agent_flag, agent_here, json_flag, reports_problems
 from me.text import visible
 
 step_argument = click.argument("step", type=click.IntRange(min=1), required=False)
@@ -38,7 +38,7 @@ def redo(yes: bool, skip: tuple[str, ...], agent: str | None) -> None:
 
 @click.command()
 @step_argument
-@click.option("--json", "as_json", is_flag=True, help="Print one array.")
+@json_flag
 @agent_flag
 @reports_problems
 def diff(step: int | None, as_json: bool, agent: str | None) -> None:

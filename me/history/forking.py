@@ -1,6 +1,5 @@
 """Makes a new agent that goes on from one of another's steps. The original and its workspace are only read."""
 
-import itertools
 import shutil
 import tempfile
 from contextlib import ExitStack
@@ -17,7 +16,7 @@ from me.options import Options
 from me.store.agent import AgentDirectory
 from me.store.files import DRAFT_PREFIX, folder_lock, private_folder
 from me.store.home import Home
-from me.store.register import require_agent_name
+from me.store.register import first_free, require_agent_name
 from me.store.schemas import Permissions
 
 
@@ -37,11 +36,7 @@ class Fork:
 
 def free_name(home: Home, past: Past, step: int) -> str:
     """For the fork, and for its folder beside the workspace."""
-    stem = f"{past.agent.name[:44]}-at-{step}"
-    names = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
-    return next(
-        it for it in names if not any((at / it).exists() for at in (home.path / "agents", past.workspace.parent))
-    )
+    return first_free(f"{past.agent.name[:44]}-at-{step}", home.path / "agents", past.workspace.parent)
 
 
 def fork(home: Home, past: Past, step: int, name: str, folder: Path | None, launch: Options | None = None) -> Fork:

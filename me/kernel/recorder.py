@@ -50,7 +50,7 @@ class Recorder(Faculty):
         self._writer = ThreadPoolExecutor(1, "step-recorder")
         self._warned = False
         self._unwritten: list[Event] = []
-        self._written: Future[None] | None = None
+        self._finished: Future[None] | None = None
         self._state: dict[type[Event], Event] = {}
         self._readings: tuple[Reading, ...] = ()
 
@@ -72,10 +72,7 @@ class Recorder(Faculty):
             case Posture() | Located() | Felt() | WorkingSetChanged() | Metered():
                 self._state[type(event)] = event
             case StepEnded(perception=perception):
-                texts = "\n\n".join(self._received), "\n\n".join(self._produced)
-                self._flush(
-                    partial(self._finish, self._step, *texts, perception, [*self._state.values()], self._readings)
-                )
+                self._end_step(perception)
         if self._step and isinstance(event, RECORDED):
             if not self._unwritten:
                 asyncio.get_running_loop().call_later(DELAY, self._flush)
@@ -92,41 +89,38 @@ class Recorder(Faculty):
         await asyncio.to_thread(self._writer.shutdown)
 
     async def _saved(self) -> None:
-        if self._written and not self._written.done():
-            await asyncio.shield(asyncio.wrap_future(self._written))
+        if self._finished and not self._finished.done():
+            await asyncio.shield(asyncio.wrap_future(self._finished))
 
-    def _finish(
-        self,
-        step: int,
-        received: str,
-        produced: str,
-        perception: Mapping[str, str],
-        body: list[Event],
-        readings: tuple[Reading, ...],
-    ) -> None:
-        state: dict[str, object] = {"step": step, "ended_at": datetime.now(UTC).isoformat()}
-        state |= {STATE_KEYS[type(event)]: vars(event) for event in body}
-        state["sensors"] = [{key: value for key, value in vars(it).items() if key != "text"} for it in readings]
+    def _end_step(self, perception: Mapping[str, str]) -> None:
+        state: dict[str, object] = {"step": self._step, "ended_at": datetime.now(UTC).isoformat()}
+        state |= {STATE_KEYS[kind]: vars(event) for kind, event in self._state.items()}
+        state["sensors"] = [{key: value for key, value in vars(it).items() if key != "text"} for it in self._readings]
         state["perception"] = {name: clip(text, LONGEST_PERCEPT) for name, text in perception.items()}
-        self._steps.save_readings(step, {it.sensor: it.text for it in readings})
-        self._steps.finish(step, received, produced, state)
+        texts = "\n\n".join(self._received), "\n\n".join(self._produced)
+        self._flush()
+        self._finished = self._write(partial(self._steps.finish, self._step, *texts, state))
+        readings = {f"sensors/{it.sensor}.txt": it.text for it in self._readings}
+        self._write(partial(self._steps.save, self._step, readings))
 
-    def _flush(self, finish: Callable[[], None] | None = None) -> None:
-        loop, step, (events, self._unwritten) = asyncio.get_running_loop(), self._step, (self._unwritten, [])
+    def _flush(self) -> None:
+        step, events, self._unwritten = self._step, self._unwritten, []
+        if events:
+            self._write(lambda: self._steps.add_event(step, *map(to_json, events)))
+        for words in (it.text for it in events if isinstance(it, Heard)):
+            self._write(partial(self._steps.add_prompt, words))
 
-        def write() -> None:
+    def _write(self, write: Callable[[], None]) -> Future[None] | None:
+        loop = asyncio.get_running_loop()
+
+        def attempt() -> None:
             try:
-                if events:
-                    self._steps.add_event(step, *map(to_json, events))
-                for words in (it.text for it in events if isinstance(it, Heard)):
-                    self._steps.add_prompt(words)
-                if finish:
-                    finish()
+                write()
             except OSError as error:
                 if not self._warned:
                     self._warned = True
                     loop.call_soon_threadsafe(self._emit, Notice("store", f"Steps are not saved: {error}", "warning"))
 
-        if events or finish:
-            with suppress(RuntimeError):  # closed
-                self._written = self._writer.submit(write)
+        with suppress(RuntimeError):  # closed
+            return self._writer.submit(attempt)
+        return None

@@ -1,6 +1,5 @@
 """One agent's directory."""
 
-import fcntl
 import os
 import secrets
 import shutil
@@ -12,7 +11,7 @@ from typing import Any
 from me.errors import Problem
 from me.store.body_schemas import Character, Embodiment, Focus, Mouth, Sensors, WorkingSet
 from me.store.document import Document, serialise
-from me.store.files import DRAFT_PREFIX, folder_lock, private_folder, write_atomically
+from me.store.files import DRAFT_PREFIX, folder_lock, private_folder, try_lock, write_atomically
 from me.store.merging import MergingDocument
 from me.store.register import AgentFolder, agents_in
 from me.store.schemas import Config, Identity, Inbox
@@ -96,15 +95,7 @@ class AgentDirectory(AgentFolder):
         self.require_known_format()
         self.identity.checked()
         lock = os.open(self.path / ".lock", os.O_RDWR | os.O_CREAT, 0o600)
-
-        def take() -> bool:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                return False
-            return True
-
-        if not Standby(self.path).take_over(take):
+        if not Standby(self.path).take_over(lambda: try_lock(lock)):
             os.close(lock)
             raise AgentBusy(f"Agent {self.name} is in use by process {self.owner()}.")
         self.path.chmod(0o700)  # a copy may have lost its mode

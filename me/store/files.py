@@ -4,11 +4,12 @@ import fcntl
 import json
 import os
 import re
+import stat
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 # A file can change again within one tick of its timestamps, which on FAT is 2 s. A stamp that young proves nothing.
 TICK_NS = 2_000_000_000
@@ -45,10 +46,25 @@ def drafted(path: Path, data: bytes, mode: int = 0o600) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def try_lock(file: IO[Any] | int, how: int = fcntl.LOCK_EX) -> bool:
+    """False if someone else holds it."""
+    try:
+        fcntl.flock(file, how | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def is_locked(path: Path | bytes) -> bool:
+    with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+        return not try_lock(file, fcntl.LOCK_SH)
+    return False
+
+
 def drop_if_abandoned(draft: bytes) -> None:
-    with suppress(OSError), open(os.open(draft, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-        fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        os.unlink(draft)
+    with suppress(OSError):
+        if stat.S_ISREG(os.lstat(draft).st_mode) and not is_locked(draft):
+            os.unlink(draft)
 
 
 def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:

@@ -1,7 +1,6 @@
 """The life of a helper process: one in a folder, serving a socket there, and gone soon after its last user."""
 
 import dataclasses
-import fcntl
 import json
 import os
 import secrets
@@ -16,7 +15,7 @@ from typing import Any, NoReturn
 
 from me.collector import collect_seldom
 from me.errors import Problem, describe
-from me.store.files import write_atomically
+from me.store.files import try_lock, write_atomically
 from me.store.helper_client import KEY, SOCKET
 
 SUCCESSION_SECONDS = 2.0
@@ -34,14 +33,10 @@ def become_the_helper() -> bool:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     lock = os.open("pid", os.O_RDWR | os.O_CREAT)
     deadline = time.monotonic() + SUCCESSION_SECONDS
-    while True:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            break
-        except BlockingIOError:
-            if time.monotonic() > deadline:
-                return False
-            time.sleep(0.02)
+    while not try_lock(lock):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.02)
     os.ftruncate(lock, 0)
     os.write(lock, str(os.getpid()).encode())
     return True

@@ -1,6 +1,5 @@
 """`ME_HOME`: the settings and every agent."""
 
-import itertools
 import re
 from pathlib import Path
 
@@ -8,7 +7,7 @@ from me.errors import Problem
 from me.store.agent import AgentDirectory
 from me.store.document import Document
 from me.store.files import folder_lock
-from me.store.register import AGENT_NAME, Register
+from me.store.register import AGENT_NAME, Register, first_free
 from me.store.schemas import Permissions, Settings
 
 __all__ = ["AGENT_NAME", "Home"]
@@ -50,5 +49,4 @@ class Home(Register):
 
     def free_name(self, workspace: Path) -> str:
         stem = re.sub(r"[^\w.-]+", "-", workspace.name).strip(".-")[:48] or "agent"
-        names = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
-        return next(name for name in names if not (self.path / "agents" / name).exists())
+        return first_free(stem, self.path / "agents")

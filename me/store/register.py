@@ -1,14 +1,14 @@
 """Which agents there are, and whose a workspace is. It reads no typed file, so it serves for every format."""
 
-import fcntl
 import hashlib
+import itertools
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from me.errors import Problem
-from me.store.files import home_folder, read_object
+from me.store.files import home_folder, is_locked, read_object
 from me.store.steps import Steps
 
 FORMAT_VERSION = 1
@@ -18,6 +18,12 @@ AGENT_NAME = re.compile(r"\w[\w.-]{0,63}")
 def require_agent_name(name: str) -> None:
     if not AGENT_NAME.fullmatch(name):
         raise Problem(f"{name!r} cannot name an agent. Use up to 64 letters, digits, dots and dashes.")
+
+
+def first_free(stem: str, *folders: Path) -> str:
+    """The stem, or else the stem with a number, so that none of the folders has an entry of that name."""
+    names = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
+    return next(name for name in names if not any((folder / name).exists() for folder in folders))
 
 
 class AgentFolder:
@@ -44,15 +50,8 @@ class AgentFolder:
 
     def owner(self) -> int | None:
         """The id of the process that runs this agent."""
-        try:
-            with (self.path / ".lock").open() as lock:
-                try:
-                    fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    return int(lock.read() or 0)
-        except FileNotFoundError:
-            pass
-        return None
+        lock = self.path / ".lock"
+        return int(lock.read_bytes() or 0) if is_locked(lock) else None
 
 
 def agents_in(folder: Path) -> list[AgentFolder]:

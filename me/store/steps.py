@@ -61,9 +61,6 @@ class Steps:
         """One of a step's JSON files. It is empty if the step has none, or a crash tore it."""
         return read_object(self.folder(step) / name)
 
-    def save_readings(self, step: int, readings: Mapping[str, str]) -> None:
-        self.save(step, {f"sensors/{name}.txt": text for name, text in readings.items()})
-
     def save(self, step: int, files: Mapping[str, str]) -> None:
         """A file that has not changed is a link to the one before, so it takes no space."""
         for name, text in files.items():
@@ -74,7 +71,7 @@ class Steps:
                 if text == saved_text:
                     path.hardlink_to(saved_path)
                     continue
-            path.write_text(text, encoding="utf-8", errors="replace")
+            path.write_bytes(text.encode(errors="replace"))
             self._saved[name] = text, path
 
     def finish(self, step: int, received: str, produced: str, state: Mapping[str, object]) -> None:
@@ -82,14 +79,15 @@ class Steps:
         folder = private_folder(self.folder(step))
         files = {"input.txt": received, "output.txt": produced, "state.json": json.dumps(state, indent=2) + "\n"}
         for name, text in files.items():
-            (folder / name).write_text(text, encoding="utf-8", errors="replace")
+            (folder / name).write_bytes(text.encode(errors="replace"))
         self.make_current(step)
 
     def make_current(self, step: int) -> None:
-        folder, link = self.folder(step), self._agent / ".current"
+        link, current = self._agent / ".current", self._agent / "current"
         link.unlink(missing_ok=True)
-        link.symlink_to(folder.relative_to(self._agent))
-        current = self._agent / "current"
-        if current.is_dir() and not current.is_symlink():  # a copy that followed links
-            current.rename(folder / "copied-current")
-        link.replace(current)
+        link.symlink_to(f"{self._folder.name}/{step:04d}")
+        try:
+            link.replace(current)
+        except IsADirectoryError:  # a copy that followed links
+            current.rename(self.folder(step) / "copied-current")
+            link.replace(current)

@@ -16,10 +16,10 @@ from me.errors import Problem
 from me.society.children.errand import Records
 from me.store.agent import AgentDirectory
 from me.store.document import Document
-from me.store.files import DRAFT_FILE, DRAFT_PREFIX
+from me.store.files import DRAFT_FILE, DRAFT_PREFIX, is_locked
 from me.store.home import Home
 from me.text import counted
-from me.upkeep.litter import Litter, changed_before, is_locked, remove, size_of, staying, whole
+from me.upkeep.litter import Litter, changed_before, remove, size_of, staying, whole
 
 CACHES = ("index", "local", "mcp/npm", "mcp/uv")
 DRAFT = re.compile(rf"{DRAFT_FILE.pattern}|{re.escape(DRAFT_PREFIX)}\w+")

@@ -1,6 +1,5 @@
 """Things that can be dropped, found first so that they can be shown before anything goes."""
 
-import fcntl
 import os
 import secrets
 import shutil
@@ -55,15 +54,6 @@ def remove(path: Path) -> None:
 def _remove_at_once(path: Path) -> None:
     """If we are killed meanwhile, what remains is a leftover, and no half of an index or an agent."""
     remove(path.rename(path.with_name(f"{DRAFT_PREFIX}{secrets.token_hex(6)}")))
-
-
-def is_locked(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False
 
 
 def changed_before(path: Path, when: float) -> bool:

@@ -43,8 +43,9 @@ def enter(pid):
 
 
 def unsettle_clock(seed):
-    real, chance = time.time, random.Random(seed)
-    time.time = lambda: real() + chance.choice(JUMPS)
+    real, chance = time.time_ns, random.Random(seed)
+    time.time_ns = lambda: real() + chance.choice(JUMPS) * 10**9
+    time.time = lambda: time.time_ns() / 1e9
 
 
 def become(argv, cwd, env, output, inside=None, clock=None):

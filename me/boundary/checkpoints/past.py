@@ -5,7 +5,7 @@ import os
 from me.boundary.checkpoints.coverage import WHY
 from me.boundary.checkpoints.diffs import diff_all, kind_of
 from me.boundary.checkpoints.entries import Entry, split
-from me.boundary.checkpoints.journal import DROPPED, Journal
+from me.boundary.checkpoints.journal import DROPPED, Journal, NetChange
 from me.boundary.checkpoints.recorder import Recorder
 from me.boundary.checkpoints.reports import FileDiff, Gap, Row
 from me.boundary.checkpoints.restore import restore
@@ -18,8 +18,12 @@ def diff_steps(recorder: Recorder, agent: str, first: int, last: int) -> list[Fi
     steps = recorder.journal.find(f"{OWN_STEPS} AND step BETWEEN ? AND ?", agent, first, last)
     if dropped := [it.step for it in steps if it.pruned == DROPPED]:
         raise Problem(f"The changes of step {max(dropped)} were pruned to keep the store small. Choose a later step.")
-    changes = recorder.journal.net(steps).items()
-    return diff_all(recorder.store, [(os.fsdecode(path), it.old, it.new) for path, it in changes if it.old != it.new])
+    return diff_net(recorder, recorder.journal.net(steps))
+
+
+def diff_net(recorder: Recorder, changes: dict[bytes, NetChange]) -> list[FileDiff]:
+    pairs = [(os.fsdecode(path), it.old, it.new) for path, it in changes.items() if it.old != it.new]
+    return diff_all(recorder.store, pairs)
 
 
 def copy_as_of(recorder: Recorder, agent: str, step: int, mark: int, root: bytes) -> list[Gap]:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from me.boundary.checkpoints.coverage import MB
 from me.errors import Problem
+from me.store.files import try_lock
 
 FORMAT = b"1"
 SCHEMA = """
@@ -107,13 +108,9 @@ class Store:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        while True:  # A blocking flock could not be cancelled.
-            try:
-                fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if self._closed.wait(0.002):
-                    raise Closed from None
+        while not try_lock(self._lock):  # A blocking flock could not be cancelled.
+            if self._closed.wait(0.002):
+                raise Closed
         try:
             yield
         finally:

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator
 from itertools import groupby
 from typing import Literal
 
-from me.boundary.checkpoints.diffs import diff_all
 from me.boundary.checkpoints.entries import Entry
 from me.boundary.checkpoints.git_head import git_head
 from me.boundary.checkpoints.journal import DROPPED, Checkpoint, NetChange, changed_paths
+from me.boundary.checkpoints.past import diff_net, diff_steps
 from me.boundary.checkpoints.planning import plan_rows
 from me.boundary.checkpoints.recorder import Recorder
 from me.boundary.checkpoints.reports import FileDiff, Gap, Outcome, Plan, StepChanges
@@ -71,16 +71,9 @@ def apply(recorder: Recorder, plan: Plan, overwrite: Collection[str], skip: Coll
 
 def diff(recorder: Recorder, agent: str, step: int | None) -> list[FileDiff]:
     recorder.sync()
-    if step is None:
-        changes = next((net for _, net in _requests_in_force(recorder, agent) if changed_paths(net)), {})
-    else:
-        checkpoint = recorder.journal.step(agent, step)
-        if checkpoint and checkpoint.pruned == DROPPED:
-            raise Problem(f"The changes of step {step} were pruned to keep the store small. Choose a later step.")
-        changes = recorder.journal.net([checkpoint] if checkpoint else [])
-    return diff_all(
-        recorder.store, [(os.fsdecode(path), net.old, net.new) for path, net in changes.items() if net.old != net.new]
-    )
+    if step is not None:
+        return diff_steps(recorder, agent, step, step)
+    return diff_net(recorder, next((net for _, net in _requests_in_force(recorder, agent) if changed_paths(net)), {}))
 
 
 def history(recorder: Recorder, agent: str) -> list[StepChanges]:

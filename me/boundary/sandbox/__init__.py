@@ -3,9 +3,9 @@
 from me.boundary.sandbox.build import build_policy
 from me.boundary.sandbox.choose import Choice, Preference, Sandbox, choose_sandbox
 from me.boundary.sandbox.grants import Grant, describe
-from me.boundary.sandbox.landlock import tethered
 from me.boundary.sandbox.policy import Policy
 from me.boundary.sandbox.refusals import Refusal, explain_refusal
+from me.boundary.sandbox.scripts import tethered
 
 __all__ = [
     "Choice",

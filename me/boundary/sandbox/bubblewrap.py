@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from me.boundary.sandbox.landlock import script, temp_variables
+from me.boundary.sandbox.landlock import temp_variables
 from me.boundary.sandbox.places import GPU_DEVICES, NPM_SETTINGS
 from me.boundary.sandbox.policy import CHANGEABLE, VISIBLE, Access, Policy, Rules, access_at
+from me.boundary.sandbox.scripts import script
 from me.errors import Problem
 
 # bubblewrap takes 9,000 arguments, three or so for each mount.

@@ -11,8 +11,9 @@ from typing import Literal, NamedTuple, Protocol
 
 from me.boundary.sandbox import launcher
 from me.boundary.sandbox.bubblewrap import Bubblewrap
-from me.boundary.sandbox.landlock import Landlock, script
+from me.boundary.sandbox.landlock import Landlock
 from me.boundary.sandbox.policy import Policy
+from me.boundary.sandbox.scripts import script
 from me.errors import Problem
 
 Preference = Literal["auto", "bubblewrap", "landlock", "none"]

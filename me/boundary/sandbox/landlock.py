@@ -2,7 +2,6 @@
 
 import glob
 import os
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,18 +10,9 @@ from pathlib import Path
 from me.boundary.sandbox import launcher
 from me.boundary.sandbox.places import GPU_DEVICES
 from me.boundary.sandbox.policy import CHANGEABLE, VISIBLE, Access, Policy, access_at
+from me.boundary.sandbox.scripts import script
 
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts")
-
-
-def script(name: str) -> list[str]:
-    """The command for one of this package's standalone scripts. It outlives the removal of a virtual environment."""
-    return [os.path.realpath(sys.executable), "-I", "-S", str(Path(__file__).with_name(name))]
-
-
-def tethered(argv: Sequence[str]) -> list[str]:
-    """The command that runs `argv` for no longer than this process lives. SIGTERM ends it with all that it started."""
-    return [*script("tether.py"), str(os.getpid()), *argv]
 
 
 def temp_variables(policy: Policy) -> dict[str, str]:

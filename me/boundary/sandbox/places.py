@@ -107,7 +107,7 @@ class Places:
         return list(dict.fromkeys(self._real(path) for place in places for path in self.spellings(place)))
 
     def _real(self, path: str) -> Path:
-        """Most places share a few folders, and a policy is built for each command."""
+        """Most places share a few folders, and a policy is built often."""
         folder, name = os.path.split(path.rstrip("/"))
         return (
             real(path) if name in ("", "..") or os.path.islink(path.rstrip("/")) else self._real_folder(folder) / name
