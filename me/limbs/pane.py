@@ -173,7 +173,7 @@ class Pane:
             if now >= began + seconds and not shell.adopting:
                 return Rest.TIMEOUT
             # No event says that a process has begun to read, so we look again, less often as the silence grows.
-            soonest = min(max((now - began - 0.2) / 4, 0.004), 0.06)  # the longer it has run, the less a moment matters
+            soonest = _leeway(now - began)
             pause = min(max(FIRST_LOOK - quiet, quiet / 4, soonest), SLOWEST_LOOK, max(began + seconds - now, 0.004))
             with suppress(TimeoutError):
                 async with asyncio.timeout(pause):
@@ -190,9 +190,8 @@ class Pane:
         shell = self.shell
         animated = waited > ANIMATION_SECONDS and self.display.modes.alternate_screen
         # Until something comes back, the program may still be blocked where it was before our input.
-        if shell.pty.closed or (
-            quiet < (ECHO_GRACE if shell.last_input > shell.last_output else FIRST_LOOK) and not animated
-        ):
+        least = ECHO_GRACE if shell.last_input > shell.last_output else max(FIRST_LOOK, _leeway(waited) / 2)
+        if shell.pty.closed or (quiet < least and not animated):
             return None
         heard, signs = shell.last_output, shell.signs()
         patience = signs.patience()
@@ -226,6 +225,11 @@ class Pane:
         change.set()
         for watcher in self.watchers:
             watcher()
+
+
+def _leeway(waited: float) -> float:
+    """The longer a job has run, the less a moment matters, and a look at its processes is not cheap."""
+    return min(max((waited - 0.2) / 4, 0.004), 0.06)
 
 
 def _window(output: Capture, first: int, start: int, end: int) -> str:
