@@ -1,6 +1,7 @@
 """Small things done to text in many places."""
 
 import re
+from datetime import UTC, datetime
 
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(.*?)^---\s*$", re.DOTALL | re.MULTILINE)
@@ -54,3 +55,7 @@ def ago(seconds: float) -> str:
         if seconds >= size:
             return f"{seconds // size:.0f} {unit}"
     return f"{max(seconds, 0):.0f} s"
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")

@@ -9,7 +9,6 @@ import socket
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -27,6 +26,7 @@ from me.limbs.pane import Pane
 from me.limbs.panes import Panes
 from me.limbs.whereabouts import Whereabouts
 from me.store.files import append_line, last_lines
+from me.text import timestamp
 
 MOVES_SHOWN = 5
 SPOKEN_NAMES = {"cwd": "directory", "repo_root": "repo", "container_id": "container", "network_zone": "network"}
@@ -137,7 +137,7 @@ class Place(Faculty):
     def _record(self, start: str, end: str, method: str, here: Located) -> None:
         method, intent = self._journey or (method, None)
         self._journey = None
-        when = datetime.now(UTC).isoformat(timespec="seconds")
+        when = timestamp()
         move = {"timestamp": when, "method": method, "from": start, "to": end, "repo": here.repo_root, "intent": intent}
         self._moves.append(spell_move(move))
         self._untold_moves = [*self._untold_moves, spell_move(move)][-MOVES_SHOWN:]

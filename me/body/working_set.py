@@ -3,7 +3,6 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from datetime import UTC, datetime
 from functools import partial
 from typing import Annotated
 
@@ -23,14 +22,10 @@ from me.kernel.tools import Tool
 from me.limbs.panes import Panes
 from me.store.agent import AgentDirectory
 from me.store.body_schemas import AbandonedGoal, Focus, WorkingSet
-from me.text import counted, one_line
+from me.text import counted, one_line, timestamp
 
 LAST_ACTIONS = 5
 ABANDONED_SHOWN = 3
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 class Working(Faculty):
@@ -182,7 +177,7 @@ class Working(Faculty):
                     AbandonedGoal(
                         goal=goal,
                         reason=why,
-                        abandoned_at=now(),
+                        abandoned_at=timestamp(),
                         attempt_count=failures,
                         could_revisit=could_revisit,
                         context=context,
@@ -211,7 +206,7 @@ def _move(goal: MoveGoal, it: WorkingSet) -> None:
 
 def focusing(description: str, by: str, streams: list[str] | None = None) -> Callable[[Focus], None]:
     def change(focus: Focus) -> None:
-        focus.description, focus.changed_at, focus.changed_by = description.strip(), now(), by
+        focus.description, focus.changed_at, focus.changed_by = description.strip(), timestamp(), by
         focus.streams = focus.streams if streams is None else streams
 
     return change

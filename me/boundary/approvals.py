@@ -5,7 +5,6 @@ import hashlib
 import secrets
 from collections.abc import Iterable
 from dataclasses import replace
-from datetime import UTC, datetime
 
 from me.boundary.judge.verdict import Finding
 from me.kernel.events import Asked, Choice, Emit, Notice
@@ -13,7 +12,7 @@ from me.kernel.faculty import Faculty, Percept, Progress, Refused
 from me.kernel.operator import Operator
 from me.store.document import Document
 from me.store.schemas import HeldAction, Inbox, Permissions
-from me.text import one_line
+from me.text import one_line, timestamp
 
 MOST_KEPT = 200
 MOST_CHARACTERS = 500_000
@@ -103,7 +102,7 @@ class Approvals(Faculty):
         action = HeldAction(
             id=secrets.token_hex(3),
             key=key,
-            when=datetime.now(UTC).isoformat(timespec="seconds"),
+            when=timestamp(),
             title=self._asker + question.title,
             subject=question.subject,
             language=question.language,

@@ -3,7 +3,6 @@
 import asyncio
 import secrets
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from me.kernel.actions import Action, Call, Result, RunsCommand
 from me.kernel.faculty import Faculty, Progress
 from me.kernel.tools import Tool
 from me.store.files import append_line
+from me.text import timestamp
 
 
 class Decisions(Faculty):
@@ -68,7 +68,7 @@ class Decisions(Faculty):
         return action
 
     async def _record(self, **fields: object) -> None:
-        stamp = {"id": secrets.token_hex(4), "timestamp": datetime.now(UTC).isoformat(timespec="seconds")}
+        stamp = {"id": secrets.token_hex(4), "timestamp": timestamp()}
         given = {name: value for name, value in fields.items() if value not in (None, "")}
         record = {**stamp, "step": self._step, **given}
         await asyncio.to_thread(append_line, self._path, record)

@@ -19,10 +19,10 @@ from me.kernel.tools import Tool
 from me.memory.client import Index
 from me.memory.layout import Layout
 from me.memory.recollection import PATIENCE_SECONDS, spell
-from me.memory.schemas import Hit, now
+from me.memory.schemas import Hit
 from me.memory.sleep import sleep
 from me.store.files import append_line
-from me.text import clip, counted
+from me.text import clip, counted, timestamp
 
 IDLE_SECONDS = 600.0
 TOOL_WAIT_SECONDS = 15.0
@@ -184,7 +184,7 @@ class Memory(Faculty):
     def _record(self, ended: RunEnded) -> None:
         run = {
             "id": secrets.token_hex(4),
-            "timestamp": now(),
+            "timestamp": timestamp(),
             "workspace": str(self._workspace),
             "ending": ended.ending,
         }

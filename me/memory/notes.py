@@ -12,9 +12,9 @@ import yaml
 from me.errors import Problem
 from me.memory import wording
 from me.memory.layout import Layout
-from me.memory.schemas import Entry, now
+from me.memory.schemas import Entry
 from me.store.files import private_folder, write_atomically
-from me.text import FRONT_MATTER, one_line
+from me.text import FRONT_MATTER, one_line, timestamp
 
 MAX_BYTES = 1 << 20
 KINDS = {
@@ -92,7 +92,7 @@ def write(layout: Layout, content: str, *, name: str = "", **front: object) -> s
     """Save a new note, and give its id."""
     slug = "-".join(re.findall(r"[a-z0-9]+", wording.gist(content).lower())[:5])[:40]
     name = name or f"{slug or 'note'}-{secrets.token_hex(3)}"
-    fields = {"id": f"notes/{name}", "created": now()} | {key: value for key, value in front.items() if value}
+    fields = {"id": f"notes/{name}", "created": timestamp()} | {key: value for key, value in front.items() if value}
     text = f"---\n{yaml.safe_dump(fields, sort_keys=False, allow_unicode=True)}---\n{content.strip()}\n"
     if len(data := text.encode(errors="replace")) > MAX_BYTES:
         raise Problem("A memory may have up to 1 MB. Split it, or add it to the library.")

@@ -1,7 +1,6 @@
 """What memory's JSON files hold, and what the helper answers."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -10,10 +9,6 @@ from me.store.document import Schema
 from me.text import counted
 
 Category = Literal["observation", "canary", "relational", "intention"]
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 class StagedNote(Schema):

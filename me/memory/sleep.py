@@ -4,8 +4,8 @@ import asyncio
 
 from me.memory.client import Index
 from me.memory.layout import Layout
-from me.memory.schemas import now
 from me.store.files import append_line
+from me.text import timestamp
 
 PHASES = ("staging", "loops", "duplicates", "utility", "episodes", "interaction")
 """Methods of `helper.sleep.Sleep`."""
@@ -19,6 +19,6 @@ async def sleep(layout: Layout, index: Index) -> str:
             done[phase] = await index.ask("sleep", phase=phase)
     finally:
         layout.make()
-        record = {"timestamp": now(), "finished": len(done) == len(PHASES), "phases": done}
+        record = {"timestamp": timestamp(), "finished": len(done) == len(PHASES), "phases": done}
         await asyncio.shield(asyncio.to_thread(append_line, layout.sleeps, record))
     return "; ".join(f"{phase}: {what}" for phase, what in done.items() if what) or "nothing needed doing"

@@ -17,9 +17,9 @@ from me.kernel.tools import Tool
 from me.memory import wording
 from me.memory.insights import insights
 from me.memory.layout import Layout
-from me.memory.schemas import Category, Staged, StagedNote, now
+from me.memory.schemas import Category, Staged, StagedNote
 from me.store.files import append_line, encode_json, read_lines, write_atomically
-from me.text import counted, one_line, stems
+from me.text import counted, one_line, stems, timestamp
 
 IMPORTANCE: dict[Category, float] = {"intention": 0.8, "relational": 0.7, "canary": 0.5, "observation": 0.4}
 WEIGHTY = re.compile(r"(?i)\b(?:always|never|must|critical|because|root cause|decided|broke|breaks|fails?|lost)\b")
@@ -33,7 +33,7 @@ Short = Annotated[str, Field(min_length=1, max_length=1000)]
 
 
 def archive(layout: Layout, staged: Staged, note: StagedNote, fate: str) -> None:
-    append_line(layout.archive, note.model_dump() | {"fate": fate, "archived": now()}, durable=True)
+    append_line(layout.archive, note.model_dump() | {"fate": fate, "archived": timestamp()}, durable=True)
     staged.notes.remove(note)
 
 
@@ -117,7 +117,7 @@ class Staging(Faculty):
             text=self._censor(text),
             why=self._censor(why),
             importance=round(min(IMPORTANCE[category] + weight, 1), 2),
-            created=now(),
+            created=timestamp(),
             step=self._step,
         )
 

@@ -1,7 +1,6 @@
 """Puts the trials to a model, and keeps the result."""
 
 from collections.abc import Callable, Mapping
-from datetime import UTC, datetime
 
 from me.cortex.conversation import estimate_tokens
 from me.cortex.cortex import prompt
@@ -19,6 +18,7 @@ from me.scaffold.mender import TYPES
 from me.scaffold.profiles import Profile, Score
 from me.scaffold.repair import Schemas, repair
 from me.store.document import Document
+from me.text import timestamp
 
 USUAL_REPLY_TOKENS = 200
 
@@ -78,7 +78,7 @@ def save(file: Document[Profile], model: str, scores: dict[str, Score]) -> None:
     """What the operator added to an earlier profile stays, unless it is something that was measured."""
 
     def write(profile: Profile) -> None:
-        now = datetime.now(UTC).isoformat(timespec="seconds")
+        now = timestamp()
         for key, value in {"model": model, "evaluated_at": now, "scores": scores, **conclude(scores)}.items():
             setattr(profile, key, value)
 

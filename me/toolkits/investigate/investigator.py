@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import Annotated
 
 from pydantic import Field
@@ -16,7 +15,7 @@ from me.society.children.child import Child
 from me.society.children.errand import Errand
 from me.society.children.faculty import DEFAULT_SHARE, Children
 from me.store.home import Home
-from me.text import counted, one_line
+from me.text import counted, one_line, timestamp
 from me.toolkits.investigate import prompts
 from me.toolkits.investigate.report import LONGEST_TASK, MOST_PARTS, Dropped, Outcome, Part, Report, Reports, Words
 from me.toolkits.investigate.witness import Witness
@@ -85,7 +84,7 @@ class Investigator:
                 briefing = prompts.briefing(question, outcome)
                 errand = Errand(briefing, f"part{number}", "plan", MOST_STEPS, share, apart=apart)
                 group.create_task(self._pursue(outcome, errand, question))
-        when, cost = datetime.now(UTC).isoformat(timespec="seconds"), round(parent.link.cost - spent, 4)
+        when, cost = timestamp(), round(parent.link.cost - spent, 4)
         report = Report(question=question, when=when, cost=cost, parts=outcomes)
         await asyncio.to_thread(self._reports.add, report)
         return report

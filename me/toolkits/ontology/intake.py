@@ -6,8 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from me.errors import Problem
-from me.memory.schemas import now
-from me.text import counted, one_line
+from me.text import counted, one_line, timestamp
 from me.toolkits.ontology import columns, dates
 from me.toolkits.ontology.profiles import ROUNDED
 from me.toolkits.ontology.sources import Heading, Row, Source, Wishes, headings, slug
@@ -53,7 +52,7 @@ def take_in(folder: Path, path: Path, name: str, wishes: Wishes, censor: Censor)
     except Problem as problem:
         raise Problem(f"{path.name} was not ingested: {problem}") from None
     heading = Heading(
-        file=str(path), ingested=now(), kind=kind, unit=table.unit, roles=roles, dates=orders, wishes=wishes
+        file=str(path), ingested=timestamp(), kind=kind, unit=table.unit, roles=roles, dates=orders, wishes=wishes
     )
     rows = [Row(number=0, row=row, cells=cells) for row, cells in table.rows]
     return Source(name, heading, rows), _notes(table, heading)

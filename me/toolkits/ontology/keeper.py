@@ -11,9 +11,8 @@ from typing import Literal
 from pydantic import BaseModel
 
 from me.errors import Problem
-from me.memory.schemas import now
 from me.store.files import append_line, drafted, folder_lock
-from me.text import counted
+from me.text import counted, timestamp
 from me.toolkits.journal import numbered_lines
 from me.toolkits.ontology import merge_log, sources
 from me.toolkits.ontology.clusters import Groups, Outcome, Pair, Ruling, cluster
@@ -94,7 +93,7 @@ class Keeper:
             groups, outcomes = cluster(pairs, [it for it in rulings if it.a in members])
             if (groups.root(a) == groups.root(b)) != same:
                 raise Problem("Not done: the operator has decided otherwise, and only the operator changes that.")
-            decision = Decision(records=(first, second), same=same, by=by, when=now())
+            decision = Decision(records=(first, second), same=same, by=by, when=timestamp())
             append_line(self._layout.decisions, decision.model_dump(), durable=True)
             self._settle(index, members, groups, outcomes)
         return f"{first} and {second} are now {'one entity' if same else 'apart'}. {self._totals()}"
@@ -116,7 +115,7 @@ class Keeper:
             if remove and by != "operator" and any(edge.by == "operator" for edge in made):
                 raise Problem("Not done: the operator made that link, and only the operator removes it.")
             for edge in made if remove else [Edge(start=start, type=relation, end=end)] * (not made):
-                line = edge.model_dump() | {"by": by, "when": now(), "removed": remove}
+                line = edge.model_dump() | {"by": by, "when": timestamp(), "removed": remove}
                 append_line(self._layout.edges, line, durable=True)
             self._index_edges(index)
         return f"{'Unlinked' if remove else 'Linked'}: {start} {relation} {end}."

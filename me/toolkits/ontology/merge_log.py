@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from me.memory.schemas import now
 from me.store.files import append_lines, read_lines
+from me.text import timestamp
 from me.toolkits.ontology.graph import Graph
 
 
@@ -14,7 +14,7 @@ def bring_up_to_date(log: Path, graph: Graph) -> None:
     events = [{"event": _fate(graph, pair), "records": sorted(pair)} for pair in undone]
     events += [{"event": "merged", **merge} for pair, merge in standing.items() if logged.get(pair) != "merged"]
     if events:
-        when = {"when": now()}
+        when = {"when": timestamp()}
         append_lines(log, (event | when for event in events))
 
 
