@@ -13,6 +13,9 @@ class Pacer:
     """Acts in the first lull after a change, at most once a frame. What has no lull is too fast to read, and gets
     long frames."""
 
+    _lull_at = 0.0
+    """Shared, since a pane falls silent just as the agent gets busy with its output."""
+
     def __init__(self, act: Callable[[], None]) -> None:
         self._act = act
         self._not_before = self._deadline = 0.0
@@ -21,7 +24,7 @@ class Pacer:
     def request(self, *, urgent: bool = False) -> None:
         """What is urgent, such as an echoed key, waits for nothing and uses up no frame."""
         now = asyncio.get_running_loop().time()
-        self._not_before = max(self._not_before, now + LULL)
+        Pacer._lull_at = now + LULL
         if urgent:
             self.cancel()
             self._not_before = 0.0
@@ -38,7 +41,7 @@ class Pacer:
 
     def _wait(self) -> None:
         now = asyncio.get_running_loop().time()
-        if (delay := min(self._not_before, self._deadline) - now) > 0:
+        if (delay := min(max(self._not_before, Pacer._lull_at), self._deadline) - now) > 0:
             self._waiting = asyncio.get_running_loop().call_later(delay, self._wait)
         else:
             self._not_before = now + FRAME

@@ -12,6 +12,7 @@ async def paints(monkeypatch, changes, urgent=()):
     now, acted = 0, []
     pacer = Pacer(lambda: acted.append(now))
     with monkeypatch.context() as patched:
+        patched.setattr(Pacer, "_lull_at", 0.0)
         patched.setattr(asyncio.get_running_loop(), "time", lambda: 1000 + now / 1000)
         for now in range(450):
             if now in changes:
