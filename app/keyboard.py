@@ -17,6 +17,7 @@ LAST_TO_GO = ("help", "interrupt", "takeover", "pause", "step", "undo", "sidebar
 """When the footer is short, the other hints are left out first, and then these from the end."""
 AT_THE_RIGHT = ("quit", "jump", "help")
 OTHER_WAY = {("takeover", "holding"): "hand back · all other keys go to the pane", ("pause", "paused"): "resume"}
+IN_THE_FOOTER = [(group.title, act) for group in GROUPS for act in group.acts() if act.footer]
 
 
 class Keyboard:
@@ -70,17 +71,13 @@ class Keyboard:
                 if act.name == "sidebar" and app.sidebar.has_focus
                 else OTHER_WAY.get((act.name, moment), act.label),
                 act.name,
-                group.title,
+                group,
                 LAST_TO_GO.index(act.name) if act.name in LAST_TO_GO else len(LAST_TO_GO),
                 act.name in AT_THE_RIGHT,
             )
-            for group, acts in _ACTS_BY_GROUP
-            for act in acts
+            for group, act in IN_THE_FOOTER
             if moment in act.footer
         ]
         if app.panels.situation.zoomed and moment != "holding":
             hints.insert(0, Hint(f"{self.keys.of('jump')} z", "zoom out", "zoom", "zoom"))
         return tuple(sorted(hints, key=lambda it: -it.rank if it.at_the_right else 0))
-
-
-_ACTS_BY_GROUP = [(group, group.acts()) for group in GROUPS]

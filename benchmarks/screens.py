@@ -28,7 +28,7 @@ from me.toolkits.ontology.client import Ontology
 from me.unconscious.folder import Folder
 from tests.cockpit.habits import write
 from tests.support.model import run, use
-from tests.support.terminal import Person
+from tests.support.terminal import BIN, Person
 
 TARGET = 200
 USUAL = {
@@ -39,6 +39,7 @@ USUAL = {
     "commands": 10,
     "daemons": 5,
     "servers": 5,
+    "tools": 50,
     "reports": 5_000,
     "forecasts": 20,
     "records": 1_000,
@@ -61,7 +62,7 @@ OF_THE_PAST = {
     "daemons": ("/daemons", "tokens this hour"),
     "interventions": ("/interventions", "Evidence"),
     "skill": ("/skill", "skill-1"),
-    "mcp": ("/mcp", "until you approve"),
+    "mcp": ("/mcp", "big "),
     "orders": ("/orders", "tests-4"),
     "oss": ("/oss", ".example"),
     "forecasts": ("/forecasts", "middling"),
@@ -97,6 +98,17 @@ asyncio.Handle._run = timed
 cockpit()
 """
 """Notes the CPU time of each callback that holds the event loop."""
+MCP_SERVER = """
+import json, sys
+parts = range(int(sys.argv[1]))
+tools = [{"name": f"do_{n}", "description": f"Does part {n}.", "inputSchema": {"type": "object"}} for n in parts]
+about = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "big", "version": "1"}}
+for asked in map(json.loads, sys.stdin):
+    result = {"initialize": about, "tools/list": {"tools": tools}}.get(asked["method"])
+    answer = {"result": result} if result else {"error": {"code": -32601, "message": "unknown"}}
+    if "id" in asked:
+        print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], **answer}), flush=True)
+"""
 
 
 def screens(setup: Setup, scale: int, names: tuple[str, ...]) -> Iterator[Figure]:
@@ -138,6 +150,9 @@ def _open(person: Person, typed: str, sign: str, holds: Path) -> Figure:
 
 def _furnish_home(rig: Rig, agent: AgentDirectory, many: dict[str, range]) -> None:
     write(rig.project, {f"package_{n // 100}/module_{n}.py": "" for n in many["files"]})
+    big = {"command": sys.executable, "args": ["-c", MCP_SERVER, str(len(many["tools"]))]}
+    write(rig.home / ".me", {"mcp_registry.json": json.dumps({"mcpServers": {"big": big}})})
+    rig.run_to_end(BIN / "me", "mcp", "list", "--check")
     servers = {f"server-{n}": {"command": "true"} for n in many["servers"]}
     write(rig.project, {".mcp.json": json.dumps({"mcpServers": servers})})
     write(rig.home / ".me", {f"themes/own-{n}.json": '{"extends": "void"}' for n in many["themes"]})

@@ -1,6 +1,7 @@
 """One line: who and where the agent is, and what it has used."""
 
 import socket
+from collections.abc import Iterator
 from pathlib import Path
 
 from rich.text import Text
@@ -51,36 +52,41 @@ class HeaderLine(Steady, Widget):
                 self._cwd = cwd
                 self.refresh()
 
-    def render(self) -> Text:
-        colours, width = palette(), self.size.width
-        # When the line is short, the parts with the highest numbers go first.
-        parts = [(0, Text("away" * self._away, colours.warning))]
+    def _facts(self) -> Iterator[tuple[int, Text]]:
+        """When the line is short, those with the highest numbers go first."""
+        colours = palette()
+        yield 0, Text("away" * self._away, colours.warning)
         if posture := self._posture:
             trust = {"high": colours.success, "medium": colours.warning, "low": colours.error}[posture.trust]
-            parts += [
-                (0, Text(f"{posture.waiting} held" * bool(posture.waiting), f"bold {colours.warning}")),
-                (0, Text(posture.mode * (posture.mode != "default"), f"bold {colours.warning}")),
-                (
-                    2 if posture.trust == "high" else 0,
-                    Text(f"{posture.trust} trust" * (posture.mode == "default"), trust),
-                ),
-                (
-                    0,
-                    Text(
-                        posture.confinement or "unconfined", colours.success if posture.confinement else colours.error
-                    ),
-                ),
-                (0, Text("no undo" * (not posture.undo), colours.error)),
-            ]
-        parts.append((2, Text(visible(self.model.removeprefix("claude-")[-28:]))))
+            yield 0, Text(f"{posture.waiting} held" * bool(posture.waiting), f"bold {colours.warning}")
+            if posture.mode == "default":
+                yield 2 if posture.trust == "high" else 0, Text(f"{posture.trust} trust", trust)
+            else:
+                yield 0, Text(posture.mode, f"bold {colours.warning}")
+            confined = posture.confinement
+            yield 0, Text(confined, colours.success) if confined else Text("unconfined", colours.error)
+            yield 0, Text("no undo" * (not posture.undo), colours.error)
+        yield 2, Text(visible(self.model.removeprefix("claude-")[-28:]))
         if self._pace:
             calm, colour = self._pace == "primary", colours.warning if self._pace == "alternate" else colours.error
-            parts.append((3 * calm, Text(f"PACE {self._pace}", colours.text if calm else f"bold {colour}")))
+            yield 3 * calm, Text(f"PACE {self._pace}", colours.text if calm else f"bold {colour}")
         if meter := self._meter:
             used = meter.context_used / meter.context_size
-            parts.append((1, Text(f"context {used:.0%}", colours.warning if used > 0.7 else colours.text)))
-            parts.append((3, Text(f"↑{short_count(meter.input_tokens)} ↓{short_count(meter.output_tokens)}")))
-            parts.append((0, Text("" if meter.cost is None else f"${meter.cost:.2f}")))
+            yield 1, Text(f"context {used:.0%}", colours.warning if used > 0.7 else colours.text)
+            yield 3, Text(f"↑{short_count(meter.input_tokens)} ↓{short_count(meter.output_tokens)}")
+            yield 0, Text("" if meter.cost is None else f"${meter.cost:.2f}")
+
+    def _place(self, room: int) -> str:
+        cwd = Path(self._cwd)
+        if self._posture and self._posture.remote:
+            return visible(f"{self._posture.remote}:{cwd}")[:room]
+        place = visible(str("~" / cwd.relative_to(Path.home()) if cwd.is_relative_to(Path.home()) else cwd))
+        if len(hosted := f"{socket.gethostname().split('.')[0]}:{place}") <= room:
+            return hosted
+        return place if len(place) <= room else "…" + place[len(place) - room + 1 :]
+
+    def render(self) -> Text:
+        colours, width, parts = palette(), self.size.width, list(self._facts())
         left = Text.assemble((" me ", f"bold reverse {colours.accent}"), " ", (visible(self.agent[:20]), "bold"), "  ")
         for most in (3, 2, 1, 0):
             right = Text(" · ", colours.muted).join(
@@ -88,14 +94,6 @@ class HeaderLine(Steady, Widget):
             )
             if (room := width - left.cell_len - right.cell_len - 3) >= SHORTEST_PLACE:
                 break
-        cwd = Path(self._cwd)
-        place = visible(str("~" / cwd.relative_to(Path.home()) if cwd.is_relative_to(Path.home()) else cwd))
-        place = hosted if len(hosted := f"{socket.gethostname().split('.')[0]}:{place}") <= room else place
-        place = (
-            visible(f"{self._posture.remote}:{cwd}")[: max(room, 1)]
-            if self._posture and self._posture.remote
-            else place
-        )
-        left.append(place if len(place) <= room else "…" + place[len(place) - max(room, 1) + 1 :], colours.muted)
+        left.append(self._place(max(room, 1)), colours.muted)
         left.align("left", max(width - right.cell_len - 1, 0))
         return left + right

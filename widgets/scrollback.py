@@ -40,12 +40,9 @@ class Finds:
         if not 0 <= key - self._first < len(self._starts) - 1:
             return []
         start, end = self._starts[key - self._first : key - self._first + 2]
-        return [
-            (
-                cell_len(self._text[start:place]),
-                cell_len(self._text[start : min(place + self._length, end)]),
-                is_current,
-            )
-            for n in range(bisect_right(self._places, start - self._length), bisect_left(self._places, end))
-            for place, is_current in [(self._places[n], n == self.current)]
-        ]
+        spans = []
+        for n in range(bisect_right(self._places, start - self._length), bisect_left(self._places, end)):
+            place = self._places[n]
+            before, through = self._text[start:place], self._text[start : min(place + self._length, end)]
+            spans.append((cell_len(before), cell_len(through), n == self.current))
+        return spans

@@ -18,7 +18,6 @@ from me.widgets.messages import Intended, Invoked
 from me.widgets.painting import NO_ROW, RowPanel
 from me.widgets.prose import base_style, lines_of
 from me.widgets.sections.section import Edit, Offer, Row, Section, ruled
-from me.widgets.sections.stack import share
 
 ANYWHERE = "asfrc"
 """Keys that work wherever the cursor is."""
@@ -192,6 +191,16 @@ class Sidebar(RowPanel, can_focus=True):
         for text, (key, _) in zip(texts, offers, strict=True):
             text.apply_meta({"offer": key})
         return Text("  ").join(texts)
+
+
+def share(wants: list[int], keeps: list[int], room: int, owed: list[int]) -> list[int]:
+    """Rows for each: its heading or what it is owed whatever the room, then in turn what it keeps, then the rest."""
+    given = [max(it, 1) for it in owed]
+    for limits in (list(map(min, wants, keeps)), wants):
+        while sum(given) < room and (short := [n for n, limit in enumerate(limits) if given[n] < limit]):
+            for n in short[: room - sum(given)]:
+                given[n] += 1
+    return given
 
 
 def _strip(text: Text, width: int) -> Strip:

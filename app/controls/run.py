@@ -59,10 +59,8 @@ class RunControls(Controls):
         if words := tuple(text for text in operator.queued if not text.startswith(NOT_THE_OPERATORS)):
             app.send(TakeBack(words))
             app.prompt.put(as_words("\n\n".join(words)))
-            if not (
-                self._under_way or operator.queued
-            ):  # a run that is paused before its first step has nothing left to do
-                app.send(Interrupt())
+            if not (self._under_way or operator.queued):
+                app.send(Interrupt())  # a run that is paused before its first step has nothing left to do
 
     def cancel(self) -> None:
         app = self._app

@@ -12,7 +12,7 @@ from me.errors import Problem
 from me.widgets.arrangement import PANELS, PRESETS, Situation, parse
 from me.widgets.panels import SIDES
 from me.widgets.scrollback import Finds
-from me.widgets.sections.stack import share
+from me.widgets.sidebar import share
 
 
 def test_whatever_is_done_the_panels_fill_the_window_and_what_is_needed_shows():
