@@ -17,6 +17,7 @@ from me.limbs.processes import bytes_written
 from me.limbs.waiting import family_of
 
 SLOW_TO_SCAN = 2_000
+LAUNCH_SECONDS = 3.0
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,8 @@ class Checkpointing(Faculty):
         self._last_step = 0
         self._unlisted: set[int] = set()
         """Steps that were given what commands wrote after the step's own checkpoint."""
+        self.requested = asyncio.Event()
+        """Set when the model has been sent a request. The first scan would hold that up, and then runs beside it."""
         self.listeners: list[Callable[[Written], None]] = []
 
     async def before_step(self, progress: Progress) -> None:
@@ -103,6 +106,10 @@ class Checkpointing(Faculty):
             return
         paths = 0
         try:
+            if not self._checkpoints.unavailable:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(LAUNCH_SECONDS):
+                        await self.requested.wait()
             try:
                 paths = await asyncio.to_thread(self._checkpoints.prepare)
             except Problem as problem:

@@ -46,7 +46,7 @@ class Chronicle(Faculty):
         self._conversation: tuple[object, str] = None, ""
         self._sent: dict[str, Any] | None = None
         self._marking: asyncio.Task[None] | None = None
-        self._mark = 0
+        self._mark, self._mark_is_due = 0, False
         self._began = time.time()
         self._unexposed: list[Ended] = []
         self._unsaved: list[Ended] = []
@@ -65,11 +65,12 @@ class Chronicle(Faculty):
             "blocks": len(messages[-1]["content"]),
             "parameters": {k: v for k, v in request.items() if k not in ("system", "tools", "messages")},
         }
+        if self._mark_is_due and not self._marking and not self._checkpoints.unavailable:
+            self._marking, self._mark_is_due = asyncio.create_task(self._take_mark()), False
 
     async def before_step(self, progress: Progress) -> None:
         self._sent, self._began = None, time.time()
-        if progress.step == progress.first_step and not self._marking and not self._checkpoints.unavailable:
-            self._marking = asyncio.create_task(self._take_mark())
+        self._mark_is_due |= progress.step == progress.first_step
 
     async def before_tool(self, call: Call, action: Action) -> Action:
         """What the last step left must be on record before this one changes it."""
