@@ -83,7 +83,7 @@ def measure(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for count in map(int, sys.argv[1:] or ["100", "50000"]):
+    for count in map(int, sys.argv[1:] or ["5000", "50000"]):
         with tempfile.TemporaryDirectory() as temporary:
             populate(Path(temporary, "work"), count)
             measure(Path(temporary))

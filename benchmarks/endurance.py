@@ -15,7 +15,6 @@ import psutil
 from benchmarks.figures import HEADING, Figure, hardware
 from benchmarks.network import enter_loopback_only
 from benchmarks.rig import FINISHED, TASK, Rig, Setup, cpu_seconds, fresh_rig
-from me.app.console.headless import HELD
 from tests.faults.long_work import call_at
 from tests.support.model import Request
 from tests.support.terminal import BIN
@@ -63,7 +62,7 @@ def work(rig: Rig, steps: int) -> tuple[list[Sample], list[int]]:
             argv, cwd=rig.project, env=rig.env, stdin=subprocess.DEVNULL, stdout=progress, stderr=progress
         )
         try:
-            assert agent.wait() == HELD, Path(progress.name).read_text()[-2000:]
+            assert agent.wait() == 0, Path(progress.name).read_text()[-2000:]
         finally:
             if agent.is_running():
                 agent.terminate()

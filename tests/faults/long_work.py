@@ -8,7 +8,7 @@ ROUND = 10
 
 
 def call_at(step):
-    """Each round writes, reads, edits and runs a module, with one command that fails and one that is held."""
+    """Each round writes, reads, edits and runs a module, with one command that fails and one that deletes."""
     n = step // ROUND
     path = f"part_{n % FILES}.py"
     return [
