@@ -60,7 +60,7 @@ class RowPanel(Steady, Widget):
 
     def _render_afresh(self, crop: Region) -> list[Strip]:
         (width, height), (top, right, bottom, left) = self.outer_size, self.gutter
-        if width <= left + right or height <= top + bottom:
+        if width <= left + right or height <= top + bottom or not self.outer_size.region.contains_region(crop):
             return super()._render_afresh(crop)
         if self._frame is None:
             draw = super()._render_afresh

@@ -55,6 +55,7 @@ class Dialog(Steady, ModalScreen[T | None]):
             return super()._render_afresh(crop)
         known = self._dimmed[1] if self._dimmed[0] == veil else {}
         rows = [tuple(strip) for strip in stack[stack.index(self) - 1]._compositor.render_strips()]
+        rows += [()] * (crop.bottom - len(rows))  # the window has grown, and what is behind has yet to follow
         dimmed = {row: known.get(row) or Strip(BackgroundScreen.process_segments(row, veil)) for row in rows}
         self._dimmed = veil, dimmed
         return [dimmed[row].crop_extend(crop.x, crop.right, None) for row in rows[crop.y : crop.bottom]]

@@ -62,7 +62,7 @@ class MemoryScreen(Dialog[None]):
             yield self._editor
 
     def on_input_changed(self) -> None:
-        self.attempt(partial(self._search, TYPING_SECONDS), "search")
+        self.attempt(partial(self._search, TYPING_SECONDS if self._input.value else 0), "search")
 
     def on_mount(self) -> None:
         self.attempt(self._search, "search")

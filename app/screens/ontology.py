@@ -89,7 +89,7 @@ class OntologyScreen(Dialog[None]):
 
     def on_input_changed(self) -> None:
         if self._page == "search":
-            self.attempt(partial(self._search, TYPING_SECONDS), "page")
+            self.attempt(partial(self._search, TYPING_SECONDS if self._input.value else 0), "page")
 
     def on_option_list_option_highlighted(self) -> None:
         self.attempt(self._show, "detail")

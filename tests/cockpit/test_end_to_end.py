@@ -119,6 +119,8 @@ def test_the_demo_runs_for_real_and_leaves_nothing(workspace, home, tmp_path, mo
         assert not list((tmp_path / "temp").rglob("release.sh"))
         person.press("f5")
         person.wait_for(lambda: re.search(r"situation-summary.*\(scripted\)", person.text))
+        person.resize(170, 70)
+        person.wait_for(lambda: "f1 help" in person.screen.text(69))
         person.press("ctrl+q")
         assert person.wait_for_exit() == 0
     assert not list((tmp_path / "temp").glob("me-demo-*"))
