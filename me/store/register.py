@@ -41,7 +41,9 @@ class AgentFolder:
     def too_new(self) -> str | None:
         version = self.papers().get("format_version")
         if isinstance(version, int) and version > FORMAT_VERSION:
-            return f"Agent {self.name} has format version {version}, and this me-tui reads up to {FORMAT_VERSION}."
+            return (
+                f"{self.path}/identity.json has format version {version}, and this me-tui reads up to {FORMAT_VERSION}."
+            )
         return None
 
     def require_known_format(self) -> None:

@@ -33,7 +33,7 @@ def test_it_is_refused_and_left_untouched(nursery, me, workspace, agent_folder):
             assert outcome.exit_code == 1 and "Upgrade me-tui" in outcome.stderr, (words, naming, outcome.output)
     with nursery.cockpit("--continue", "Go on.") as person:
         assert person.wait_for_exit() == 1
-        person.see("format version 2")
+        person.wait_for(lambda: "Upgrade" in person.text.replace("\n", ""))
     assert "format version 2" in me("agents").stdout
     assert "a newer me-tui wrote it" in me("gc", "--yes", "--steps", "0", "--children", "0").stdout
     me("doctor")

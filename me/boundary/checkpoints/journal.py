@@ -1,5 +1,6 @@
 """Who changed what: the steps, the undos, and the changes that belong to each."""
 
+import json
 import os
 import sqlite3
 import time
@@ -51,8 +52,8 @@ class Journal:
     def find(self, condition: str, *values: object) -> list[Checkpoint]:
         return [Checkpoint(*row) for row in self._db.execute(f"SELECT * FROM checkpoints WHERE {condition}", values)]
 
-    def steps(self, agent: str) -> list[Checkpoint]:
-        return self.find("agent = ? AND kind = 'step' ORDER BY step", agent)
+    def steps(self, agent: str, first: int = 0) -> list[Checkpoint]:
+        return self.find("agent = ? AND kind = 'step' AND step >= ? ORDER BY step", agent, first)
 
     def step(self, agent: str, step: int) -> Checkpoint | None:
         return next(iter(self.find("agent = ? AND kind = 'step' AND step = ?", agent, step)), None)
@@ -114,18 +115,15 @@ class Journal:
     def net(self, checkpoints: Iterable[Checkpoint], condition: str = "1", *values: object) -> dict[bytes, NetChange]:
         """The combined effect of these checkpoints' changes, by path. Caches are of no interest to anyone."""
         query = (
-            f"SELECT id, {CHANGE}, ifnull(doubt, ?)"
-            f" FROM changes WHERE checkpoint = ? AND 'cache' NOT IN (old_gap, new_gap) AND ({condition})"
-        )
-        rows = sorted(
-            row
-            for checkpoint in checkpoints
-            for row in self._db.execute(query, (UNFINISHED if checkpoint.open else None, checkpoint.id, *values))
+            f"SELECT changes.id, {CHANGE}, ifnull(doubt, CASE WHEN open THEN ? END)"
+            " FROM changes JOIN (SELECT id AS owner, open FROM checkpoints) ON owner = checkpoint"
+            " WHERE checkpoint IN (SELECT value FROM json_each(?))"
+            f" AND 'cache' NOT IN (old_gap, new_gap) AND ({condition}) ORDER BY id"
         )
         changes: dict[bytes, NetChange] = {}
-        for row in rows:
-            old, new = Entry(*row[2:5]), Entry(*row[5:8])
-            change = changes.setdefault(row[1], NetChange(old, old, []))
+        for row in self._db.execute(query, (UNFINISHED, json.dumps([it.id for it in checkpoints]), *values)):
+            old, new = Entry._make(row[2:5]), Entry._make(row[5:8])
+            change = changes.get(row[1]) or changes.setdefault(row[1], NetChange(old, old, []))
             change.interrupted |= change.new != old
             change.new, change.doubt = new, change.doubt or row[8]
             change.ids.append(row[0])

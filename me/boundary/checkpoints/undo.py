@@ -23,7 +23,7 @@ def plan_undo(recorder: Recorder, agent: str, step: int | None) -> Plan | None:
     if step is None:
         plans = (_plan(recorder, "undo", first, changes) for first, changes in _requests_in_force(recorder, agent))
         return next(filter(None, plans), None)
-    steps = [checkpoint for checkpoint in recorder.journal.steps(agent) if checkpoint.step >= step]
+    steps = recorder.journal.steps(agent, step)
     if any(checkpoint.pruned == DROPPED for checkpoint in steps):
         raise Problem(f"The checkpoint before step {step} was pruned to keep the store small. Choose a later step.")
     # Naming a step offers again the paths that an earlier undo left alone.
