@@ -8,7 +8,7 @@ from typing import Literal
 from me.boundary.checkpoints.entries import Entry
 from me.boundary.checkpoints.git_head import git_head
 from me.boundary.checkpoints.journal import DROPPED, Checkpoint, NetChange, changed_paths
-from me.boundary.checkpoints.past import diff_net, diff_steps
+from me.boundary.checkpoints.past import OWN_STEPS, diff_net, diff_steps
 from me.boundary.checkpoints.planning import plan_rows
 from me.boundary.checkpoints.recorder import Recorder
 from me.boundary.checkpoints.reports import FileDiff, Gap, Outcome, Plan, StepChanges
@@ -79,10 +79,9 @@ def diff(recorder: Recorder, agent: str, step: int | None) -> list[FileDiff]:
 def history(recorder: Recorder, agent: str) -> list[StepChanges]:
     recorder.sync()
     journal = recorder.journal
+    steps = journal.find(f"{OWN_STEPS} AND id IN (SELECT checkpoint FROM changes) ORDER BY step", agent)
     return [
-        StepChanges(it.step, it.request, tuple(paths))
-        for it in journal.steps(agent)
-        if (paths := changed_paths(journal.net([it])))
+        StepChanges(it.step, it.request, tuple(paths)) for it in steps if (paths := changed_paths(journal.net([it])))
     ]
 
 
