@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import App, ComposeResult
+from textual.geometry import Size
 from textual.reactive import Reactive
 from textual.screen import Screen
 
@@ -47,6 +48,8 @@ NO_MODEL = """\
 **No model is set up yet.** Type `/model` to choose Claude with an API key, or a local server such as Ollama. \
 The terminal works without one, and `me-tui --demo` gives a tour."""
 NOT_SENT = "Not sent, in case it was the password. Press {takeover} to type that, or {interrupt} to interrupt."
+SMALLEST = Size(20, 5)
+"""A smaller window is drawn as if it were this large, since Textual crashes where text has no column to wrap in."""
 
 
 class _Ground(Screen[None]):
@@ -116,6 +119,8 @@ class Cockpit(App[str | None], inherit_bindings=False):
         return self.keyboard.keys.of(action)
 
     async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Resize):
+            event.size = event.virtual_size = event.container_size = Size(*map(max, event.size, SMALLEST))
         if isinstance(event, events.MouseDown) and not event.is_forwarded:
             self.keyboard.grab(None)
             self.panels.note_press()

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from textual import events
 from textual.message import Message
-from textual.strip import Strip
 from textual.widget import AwaitMount, Widget
 from textual.widgets import TextArea
 
@@ -105,10 +104,6 @@ class Prompt(Steady, TextArea):
         """A window that is too small for a moment must not send the next words elsewhere."""
         if all(it.display for it in self.ancestors_with_self):
             event.prevent_default()
-
-    def render_line(self, y: int) -> Strip:
-        """Textual fails to wrap the placeholder in a window that leaves it no column."""
-        return super().render_line(y) if self.content_size.width else Strip.blank(0)
 
     def on_text_area_changed(self) -> None:
         self._label()

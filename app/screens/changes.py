@@ -13,6 +13,7 @@ from me.app.screens.dialog import Dialog
 from me.history.views import Passage
 from me.text import visible
 from me.themes.palette import palette
+from me.widgets.choices import Choices
 from me.widgets.pager import Pager
 
 
@@ -44,7 +45,7 @@ class Changes(Dialog[list[str]]):
             keys = f"space ticks · enter {self._verb} · esc cancels" if self._choose else "pgdn scrolls · esc closes"
             box.border_subtitle = f"↑↓ choose · {keys}"
             yield Static(Text(visible("\n".join(self._preamble))))
-            yield OptionList(*map(self._row, self._changes))
+            yield Choices(*map(self._row, self._changes))
             yield self._diff
 
     def on_mount(self) -> None:

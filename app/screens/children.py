@@ -17,6 +17,7 @@ from me.kernel.intents.society import StopChild, TellChild
 from me.text import counted, one_line, visible
 from me.themes.palette import palette
 from me.widgets.child_view import ChildView
+from me.widgets.choices import Choices
 from me.widgets.key_line import Hint, KeyLine
 from me.widgets.messages import Intended, Invoked
 from me.widgets.painting import Steady
@@ -41,7 +42,7 @@ class Curtain(Dialog[None]):
             self.dismiss(None)
 
 
-class _Tree(Steady, OptionList):
+class _Tree(Steady, Choices):
     pass
 
 

@@ -12,6 +12,7 @@ from me.kernel.events.scaffold import Claim
 from me.scaffold.integrity.evidence import Evidence
 from me.text import one_line, visible
 from me.themes.palette import palette
+from me.widgets.choices import Choices
 
 EMPTY = (
     "The last answer has no claim to check. When one gives a figure, a version, a date or a path, or says that the "
@@ -35,7 +36,7 @@ class ClaimsScreen(Dialog[None]):
         with Vertical(classes="panel") as box:
             box.border_title, box.border_subtitle = "claims", "↑↓ choose · " * bool(self._claims) + "esc closes"
             if self._claims:
-                rows = OptionList(*map(_row, self._claims))
+                rows = Choices(*map(_row, self._claims))
                 rows.highlighted = self._chosen
                 yield rows
             with VerticalScroll():

@@ -7,7 +7,7 @@ from textual import events, work
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical, VerticalScroll
-from textual.widgets import OptionList, Static
+from textual.widgets import Static
 from textual.widgets.option_list import Option
 
 from me.app.screens.dialog import Dialog
@@ -19,6 +19,7 @@ from me.text import clip, counted, one_line, visible
 from me.themes.palette import palette
 from me.unconscious.folder import spell_entry
 from me.unconscious.runner import Runner
+from me.widgets.choices import Choices
 from me.widgets.looks import tab_line
 from me.widgets.messages import Intended, Invoked
 from me.widgets.sections.daemons import branches, daemon_line, engine
@@ -50,7 +51,7 @@ class DaemonScreen(Dialog[None]):
     def __init__(self, runner: Runner) -> None:
         super().__init__()
         self._runner, self._state, self._page = runner, runner.view, 0
-        self._head, self._tree, self._facts, self._detail = Static(), OptionList(), Static(id="facts"), Static()
+        self._head, self._tree, self._facts, self._detail = Static(), Choices(), Static(id="facts"), Static()
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="panel") as box:

@@ -10,6 +10,7 @@ from textual.widgets import OptionList, Static
 from me.app.screens.dialog import Dialog
 from me.text import visible
 from me.themes.palette import palette
+from me.widgets.choices import Choices
 
 Where = Literal["copy", "here"]
 
@@ -33,7 +34,7 @@ class ForkDialog(Dialog[Where]):
                     "This agent stays as it is, and /agents leads back to it. Where shall the fork work?"
                 )
             )
-            yield OptionList(*(Text.assemble(k, (f"\n{visible(v)}", palette().muted)) for k, v in choices.items()))
+            yield Choices(*(Text.assemble(k, (f"\n{visible(v)}", palette().muted)) for k, v in choices.items()))
 
     def on_option_list_option_selected(self, message: OptionList.OptionSelected) -> None:
         self.dismiss("here" if message.option_index else "copy")

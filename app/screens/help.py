@@ -15,6 +15,7 @@ from me.app.actions import GROUPS
 from me.app.keys import Keys
 from me.app.screens.dialog import Dialog
 from me.themes.palette import palette
+from me.widgets.choices import Choices
 
 WIDTH, FRAME, KEY_WIDTH, COMMAND_WIDTH = 104, 5, 10, 20
 OTHER_KEYS = {
@@ -77,7 +78,7 @@ class Help(Dialog[str]):
         ]
         self._lines += [Line(group, key, "", meaning) for group, rows in OTHER_KEYS.items() for key, meaning in rows]
         self._shown: list[Line | None] = []
-        self._list = OptionList()
+        self._list = Choices()
         self._list.can_focus = False
 
     def compose(self) -> ComposeResult:

@@ -8,7 +8,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical, VerticalScroll
-from textual.widgets import OptionList, Static
+from textual.widgets import Static
 
 from me.app.screens.dialog import Dialog
 from me.errors import Problem
@@ -19,6 +19,7 @@ from me.scaffold.layers import LAYERS, PURPOSES, Layers
 from me.store.steps import Steps
 from me.text import one_line, visible
 from me.themes.palette import palette
+from me.widgets.choices import Choices
 from me.widgets.looks import tab_line
 
 STEPS_READ, STEPS_AT_FIRST = 2_000, 50
@@ -49,7 +50,7 @@ class Interventions(Dialog[None]):
         self._by_step: dict[int, list[Notice]] = {}
         self._rows: list[tuple[int, Notice]] = []
         self._box, self._tabs, self._detail = Vertical(id="box", classes="panel"), Static(), Static()
-        self._events, self._switches = OptionList(id="events"), OptionList(id="switches")
+        self._events, self._switches = Choices(id="events"), Choices(id="switches")
         self._evidence = VerticalScroll(self._detail, id="evidence", can_focus=False)
 
     def compose(self) -> ComposeResult:

@@ -15,6 +15,7 @@ from me.errors import Problem
 from me.text import one_line, visible
 from me.themes.palette import palette
 from me.toolkits.investigate.report import Dropped, Finding, Outcome, Reports
+from me.widgets.choices import Choices
 
 EMPTY = (
     "Nothing has been investigated yet. /investigate QUESTION has read-only children look into it. "
@@ -35,7 +36,7 @@ class InvestigationScreen(Dialog[None]):
         self._reports = Reports(agent)
         self._at = -1
         self._details: list[Text] = []
-        self._box, self._head, self._rows, self._detail = Vertical(classes="panel"), Static(), OptionList(), Static()
+        self._box, self._head, self._rows, self._detail = Vertical(classes="panel"), Static(), Choices(), Static()
 
     def compose(self) -> ComposeResult:
         self._box.border_title, self._box.border_subtitle = "investigations", "esc closes"

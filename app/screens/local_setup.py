@@ -13,6 +13,7 @@ from me.app.screens.dialog import Dialog
 from me.cortex.local.setup import DEFAULT, install_runtime, pull, runtime_installed, use
 from me.errors import Problem
 from me.text import one_line, visible
+from me.widgets.choices import Choices
 
 OFFER = """\
 With a model on this machine, daemons cost nothing and send nothing away. It runs on the GPU if there is one.{}"""
@@ -25,7 +26,7 @@ class LocalSetup(Dialog[Path]):
         self._home = home
         self._left = False
         self._text, self._input = Static(), Input(placeholder="A .gguf file, or REPO:QUANT on the hub")
-        self._options = OptionList(f"Download {DEFAULT}", "Use another model", "Not now")
+        self._options = Choices(f"Download {DEFAULT}", "Use another model", "Not now")
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="panel") as box:

@@ -6,7 +6,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical, VerticalScroll
-from textual.widgets import OptionList, Static
+from textual.widgets import Static
 from textual.widgets.option_list import Option
 
 from me.app.screens.dialog import Dialog
@@ -15,6 +15,7 @@ from me.society.mcp.listing import Row
 from me.society.mcp.servers import Servers
 from me.text import counted, one_line, visible
 from me.themes.palette import palette
+from me.widgets.choices import Choices
 
 EMPTY = "No MCP server is named yet. In a shell, `me mcp add NAME COMMAND...` or `me mcp add NAME URL` adds one."
 HINTS = {
@@ -39,7 +40,7 @@ class McpView(Dialog[str]):
         super().__init__()
         self._servers, self._start = servers, start
         self._rows: list[Row] = []
-        self._box, self._list, self._detail = Vertical(classes="panel"), OptionList(), Static(EMPTY, markup=False)
+        self._box, self._list, self._detail = Vertical(classes="panel"), Choices(), Static(EMPTY, markup=False)
 
     def compose(self) -> ComposeResult:
         with self._box:

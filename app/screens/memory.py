@@ -8,13 +8,14 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical, VerticalScroll
-from textual.widgets import Input, OptionList, Static, TextArea
+from textual.widgets import Input, Static, TextArea
 
 from me.app.screens.dialog import Dialog
 from me.memory.faculty import Memory
 from me.memory.schemas import Hit
 from me.text import FRONT_MATTER, clip, one_line, visible
 from me.themes.palette import palette
+from me.widgets.choices import Choices
 from me.widgets.rich_markdown import unmarked
 
 KEYS = "↑↓ choose · enter edits · ctrl+f forgets · esc closes"
@@ -46,7 +47,7 @@ class MemoryScreen(Dialog[None]):
         self._hits: list[Hit] = []
         self._doomed: Hit | None = None
         self._editing: tuple[Hit, str] | None = None
-        self._box, self._list, self._editor = Vertical(classes="panel large"), OptionList(), TextArea()
+        self._box, self._list, self._editor = Vertical(classes="panel large"), Choices(), TextArea()
         self._input = Input(query, placeholder="Search by meaning, or for an exact path or code")
         self._status, self._detail = Static(), Static("Opening the index…")
         self._list.can_focus = False

@@ -16,6 +16,7 @@ from me.errors import Problem
 from me.store.document import Document
 from me.store.schemas import Settings
 from me.text import visible
+from me.widgets.choices import Choices
 
 SOURCES = {
     "Claude, with an Anthropic API key": ANTHROPIC_URL,
@@ -62,7 +63,7 @@ class ModelSetup(Dialog[bool]):
             box.border_title, box.border_subtitle = "choose a model", "↑↓ choose · enter picks · esc cancels"
             now = f"Now: {self._in_use.name}. /model NAME switches to another there.\n" if self._in_use else ""
             yield Static(Text(f"{visible(now)}Where does your model run?"))
-            yield OptionList(*SOURCES)
+            yield Choices(*SOURCES)
             yield Input()
 
     def on_mount(self) -> None:

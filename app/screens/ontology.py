@@ -11,7 +11,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical, VerticalScroll
-from textual.widgets import Input, OptionList, Static
+from textual.widgets import Input, Static
 
 from me.app.reporting import reporting
 from me.app.screens.dialog import Dialog
@@ -22,6 +22,7 @@ from me.toolkits.ontology.client import Ontology
 from me.toolkits.ontology.graph import Data, Graph
 from me.toolkits.ontology.layout import EMPTY
 from me.toolkits.ontology.words import fold
+from me.widgets.choices import Choices
 
 Page = Literal["search", "entity", "review"]
 KEYS: dict[Page, str] = {
@@ -71,7 +72,7 @@ class OntologyScreen(Dialog[None]):
         self._ontology = ontology
         self._page: Page = "search"
         self._rows: list[Row] = []
-        self._box, self._list, self._pane = Vertical(classes="panel"), OptionList(), VerticalScroll()
+        self._box, self._list, self._pane = Vertical(classes="panel"), Choices(), VerticalScroll()
         self._input = Input(words, placeholder="Search for a name, an address, a number or any other value")
         self._status, self._detail = Static("Resolving…"), Static()
         self._list.can_focus = self._pane.can_focus = False

@@ -9,7 +9,7 @@ from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical, VerticalScroll
-from textual.widgets import OptionList, Static
+from textual.widgets import Static
 from textual.widgets.option_list import Option
 from textual.worker import Worker
 
@@ -17,6 +17,7 @@ from me.app.screens.dialog import Dialog
 from me.errors import Problem
 from me.text import one_line, visible
 from me.themes.palette import palette
+from me.widgets.choices import Choices
 from me.widgets.looks import tab_line
 
 
@@ -43,7 +44,7 @@ class PagedScreen(Dialog[None]):
         super().__init__()
         self._page = 0
         self._slow: Worker[None] | None = None
-        self._list, self._tabs, self._detail, self._status = OptionList(), Static(), Static("Reading…"), Static()
+        self._list, self._tabs, self._detail, self._status = Choices(), Static(), Static("Reading…"), Static()
         self._scroll = VerticalScroll(self._detail, can_focus=False)
         self._status.display = False
 

@@ -7,10 +7,11 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
-from textual.widgets import Input, OptionList, Static
+from textual.widgets import Input, Static
 
 from me.app.screens.dialog import Dialog
 from me.text import visible
+from me.widgets.choices import Choices
 
 T = TypeVar("T")
 
@@ -25,7 +26,7 @@ class Picker(Dialog[T]):
 
     def __init__(self, title: str, enter_does: str, placeholder: str, typed: str = "") -> None:
         super().__init__()
-        self._box, self._list, self._about = Vertical(classes="panel"), OptionList(), Static(id="about")
+        self._box, self._list, self._about = Vertical(classes="panel"), Choices(), Static(id="about")
         self._box.border_title, self._box.border_subtitle = title, f"↑↓ choose · enter {enter_does} · esc closes"
         self._placeholder, self._typed = placeholder, typed
         self._list.can_focus = False

@@ -8,7 +8,7 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
-from textual.widgets import Input, Label, OptionList, Static, TextArea
+from textual.widgets import Input, Label, Static, TextArea
 
 from me.app.preferences import Preferences
 from me.app.screens.dialog import Dialog
@@ -18,6 +18,7 @@ from me.text import visible
 from me.themes.catalogue import TERMINALS_OWN, is_colour, parse, spell, values_of
 from me.themes.jsonfile import parse_object
 from me.themes.palette import READABLE, Palette, palette
+from me.widgets.choices import Choices
 from me.widgets.theme_sample import ThemeSample
 
 PANE_COLOURS = [f"pane {name}" for name in TERMINALS_OWN[1:]]
@@ -52,7 +53,7 @@ class ThemeEditor(Dialog[None]):
         self._warned = ""
         """What the operator has been warned of, and may now do by pressing the same key again."""
         is_own = preferences.catalogue.folder / f"{start.name}.json" in preferences.catalogue.paths().values()
-        self._fields = OptionList(*map(self._row, _flat(start)))
+        self._fields = Choices(*map(self._row, _flat(start)))
         self._fields.can_focus = False
         self._value = Input(id="value")
         self._json = TextArea(spell(start), soft_wrap=False, highlight_cursor_line=False)

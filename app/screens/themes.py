@@ -11,6 +11,7 @@ from me.app.screens.theme_editor import ThemeEditor
 from me.errors import Problem
 from me.text import visible
 from me.themes.palette import Palette
+from me.widgets.choices import Choices
 from me.widgets.theme_sample import ThemeSample
 
 
@@ -30,7 +31,7 @@ class ThemePicker(Dialog[None]):
     def compose(self) -> ComposeResult:
         with Vertical(classes="panel") as box:
             box.border_title, box.border_subtitle = "theme", "enter keeps · e edits · esc cancels"
-            choices = OptionList(*map(self._row, self._themes))
+            choices = Choices(*map(self._row, self._themes))
             choices.highlighted = next(
                 (n for n, it in enumerate(self._themes) if it == self._preferences.theme.name), 0
             )

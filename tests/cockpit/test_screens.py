@@ -65,6 +65,11 @@ async def test_each_screen_fits_a_small_window_says_how_to_leave_and_shows_text_
             await seat.wait_for(lambda: not (isinstance(app.focused, Input) and app.focused.cursor_blink))
             await seat.strike("escape")
             await seat.wait_for(lambda: not app.screen.is_modal)
+        await seat.pilot.resize_terminal(4, 8)
+        await app.actions.perform("model")
+        await seat.wait_for(lambda: app.screen.is_modal and app.focused)
+        await seat.press("down", "pagedown", "pageup", "escape")
+        await seat.wait_for(lambda: not app.screen.is_modal)
 
 
 async def test_a_childs_screen_may_be_left_at_once_and_repeats_no_hint(workspace, model):
