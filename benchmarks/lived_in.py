@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmarks.rig import FINISHED, TASK, Rig
 from me.boundary.checkpoints import open_checkpoints
+from me.history.summaries import cache_summaries
 from me.store.files import append_line, read_lines
 from me.store.home import Home
 from tests.support.model import run
@@ -64,6 +65,7 @@ def multiply_steps(rig: Rig, steps: int) -> None:
             checkpoints.before(agent.id, step, last + 1)
             (rig.project / "count").write_text(f"{step}\n")
             checkpoints.after(agent.id, step)
+    cache_summaries(agent.steps, before=steps)  # as a run does every 50 steps
 
 
 def _write(path: Path, text: str) -> None:
