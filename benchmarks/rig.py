@@ -87,8 +87,12 @@ class Rig:
 
     def processes(self) -> list[psutil.Process]:
         """All that were started here, also helpers that have left their parent."""
-        found = psutil.process_iter(["environ"])
-        return [it for it in found if (it.info["environ"] or {}).get("HOME") == str(self.home)]
+        everyone = psutil.process_iter(["environ"])
+        found = {it for it in everyone if (it.info["environ"] or {}).get("HOME") == str(self.home)}
+        for parent in list(found):
+            with suppress(psutil.NoSuchProcess):
+                found.update(parent.children(recursive=True))
+        return list(found)
 
     def step_times(self, first: int = 0) -> list[float]:
         """Milliseconds from each reply's end to the next request."""

@@ -1,4 +1,4 @@
-"""`me orders` and `me briefing`"""
+"""`me orders`"""
 
 import json
 import sys
@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
+from me.app.commands.briefing import item_as_json, spell_items
 from me.app.flags import agent_flag, json_flag, reports_problems
 from me.errors import Problem
 from me.text import visible
 
 if TYPE_CHECKING:
     from me.society.orders.book import Book
-    from me.society.orders.briefing import Item
     from me.society.orders.entry import Entry
 
 WHERE = "Orders run while the cockpit or `me daemon boot` is up."
@@ -178,8 +178,8 @@ def run_once(name: str, as_json: bool, agent: str | None) -> None:
     book, began = _book(agent), time.time()
     run_now(book, name)
     found = [it for it in compose(book, everything=True) if it.order == name and (it.when or 0) >= began]
-    text = _spell(found) or f"{name}: {book.status(name).summary}"
-    _answer(book, name, as_json, text, findings=[_as_json(it) for it in found])
+    text = spell_items(found) or f"{name}: {book.status(name).summary}"
+    _answer(book, name, as_json, text, findings=[item_as_json(it) for it in found])
 
 
 @orders.command()
@@ -212,27 +212,3 @@ def undo_commands(name: str, redo: bool, yes: bool, agent: str | None) -> None:
         outcome = checkpoints.apply(plan)
     click.echo(visible(undoing.spell_outcome(outcome)))
     sys.exit(bool(outcome.failed))
-
-
-@click.command()
-@click.option("--all", "everything", is_flag=True, help="Also what you have read.")
-@_shared
-def briefing(everything: bool, as_json: bool, agent: str | None) -> None:
-    """Show what is new and what waits for you, the most urgent first. With --json, nothing is marked as read."""
-    from me.society.orders.briefing import NOTHING, compose, mark_read
-
-    book = _book(agent, create=not agent)
-    items = compose(book, everything=everything)
-    click.echo(json.dumps([_as_json(it) for it in items]) if as_json else visible(_spell(items) or NOTHING))
-    if not as_json:
-        mark_read(book, items)
-
-
-def _spell(items: "list[Item]") -> str:
-    return "\n\n".join("\n    ".join([it.headline, *it.body(in_cockpit=False)]) for it in items)
-
-
-def _as_json(item: "Item") -> dict[str, object]:
-    from me.society.orders.wording import stamp
-
-    return vars(item) | {"when": stamp(item.when)}

@@ -7,6 +7,7 @@ import click
 
 from me.app.flags import json_flag, launch_flags, launch_options, reports_problems
 from me.errors import Problem
+from me.store.register import AGENT_NAME, Register
 from me.text import visible
 
 DEFAULT_PORT = 8642
@@ -53,7 +54,6 @@ def add(name: str, url: str, token_file: IO[str] | None, description: str, unask
     from pydantic import ValidationError
 
     from me.society.peers.listing import Peers, peers_file
-    from me.store.home import AGENT_NAME, Home
 
     if not AGENT_NAME.fullmatch(name):
         raise Problem(f"{name!r} cannot name a peer. Use up to 64 letters, digits, dots and dashes.")
@@ -66,7 +66,7 @@ def add(name: str, url: str, token_file: IO[str] | None, description: str, unask
         listed.peers = Peers.model_validate({"peers": {**listed.peers, name: peer}}).peers
 
     try:
-        peers_file(Home()).update(put)
+        peers_file(Register()).update(put)
     except ValidationError as error:
         raise Problem(f"Not added: {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from None
     click.echo(f"Added {name}. " + ("Messages to it go unasked." if unasked else "You are asked before each message."))
@@ -78,9 +78,8 @@ def add(name: str, url: str, token_file: IO[str] | None, description: str, unask
 def list_peers(as_json: bool) -> None:
     """List the peers, without their tokens."""
     from me.society.peers.listing import peers_file
-    from me.store.home import Home
 
-    listed = peers_file(Home()).checked().peers
+    listed = peers_file(Register()).checked().peers
     if as_json:
         shown = {"url", "description", "unasked"}
         rows = [{"name": name, **it.model_dump(include=shown), "token": bool(it.token)} for name, it in listed.items()]
@@ -99,9 +98,8 @@ def list_peers(as_json: bool) -> None:
 def remove(name: str) -> None:
     """Take a peer off the list."""
     from me.society.peers.listing import peers_file
-    from me.store.home import Home
 
-    file = peers_file(Home())
+    file = peers_file(Register())
     if name not in file.checked().peers:
         raise Problem(f"There is no peer named {name!r}. `me peers list` shows them.")
     file.update(lambda it: it.peers.pop(name, None))

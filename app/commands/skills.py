@@ -4,6 +4,7 @@ import click
 
 from me.app.console.rows import print_rows
 from me.app.flags import agent_flag, agent_folder, aside, json_flag, reports_problems, workspace
+from me.store.files import home_folder
 
 
 @click.command()
@@ -13,9 +14,8 @@ from me.app.flags import agent_flag, agent_folder, aside, json_flag, reports_pro
 def skills(as_json: bool, agent: str | None) -> None:
     """List the skills that the agent has here: its own, the project's, yours and those shipped."""
     from me.society.skills.shelf import Shelf
-    from me.store.home import Home
 
-    found, faults = Shelf(Home().path, [agent_folder(agent)], workspace()).scan()
+    found, faults = Shelf(home_folder(), [agent_folder(agent)], workspace()).scan()
     for fault in faults:
         aside(fault)
     rows = [

@@ -6,6 +6,7 @@ import sys
 import click
 
 from me.app.flags import agent_flag, agent_folder, json_flag, reports_problems
+from me.store.files import home_folder
 from me.text import visible
 
 
@@ -18,9 +19,8 @@ def workflows(name: str | None, as_json: bool, agent: str | None) -> None:
     """List the workflows, or show one. Faults in workflow, role and domain files are reported."""
     from me.scaffold.handbook import Handbook
     from me.scaffold.workflows.checks import spell
-    from me.store.home import Home
 
-    handbook = Handbook(Home().path, agent_folder(agent))
+    handbook = Handbook(home_folder(), agent_folder(agent))
     handbook.refresh()
     found = handbook.with_nested(name.lower()) if name else handbook.workflows.valid
     paths = {it: str(handbook.workflows.entries[it].path) for it in found}

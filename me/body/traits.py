@@ -1,11 +1,13 @@
 """Reads values, tendencies and tensions out of what was decided and done."""
 
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from me.kernel.ledger import Outcome
 from me.store.body_schemas import Character, Tally
 from me.text import one_line
+
+if TYPE_CHECKING:
+    from me.kernel.ledger import Outcome
 
 EVIDENCE_KEPT = 5
 ENOUGH_CASES = 3
@@ -48,13 +50,13 @@ def values_of(decision: dict[str, Any]) -> list[str]:
     return list(dict.fromkeys(named)) or [value for value, words in VALUE_WORDS.items() if re.search(words, why)]
 
 
-def situation_after(outcome: Outcome, *, waits: bool) -> str | None:
+def situation_after(outcome: "Outcome", *, waits: bool) -> str | None:
     if outcome.failed:
         return "refusal" if outcome.refused else "test" if TESTS.search(outcome.call.gist) else "failure"
     return "prompt" if waits else "change" if outcome.changed_files else None
 
 
-def response(outcome: Outcome, before: Outcome | None) -> str:
+def response(outcome: "Outcome", before: "Outcome | None") -> str:
     call = outcome.call
     if before and call.gist == before.call.gist:
         return "send the same again"

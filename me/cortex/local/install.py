@@ -1,6 +1,5 @@
 """Builds llama-cpp-python into the environment that is running."""
 
-import importlib.metadata
 import importlib.util
 import os
 import platform
@@ -38,7 +37,9 @@ def build_target() -> tuple[str, str]:
 
 def install_command() -> list[str]:
     """Without the installer's cache, whose wheel may have been built for another device."""
-    declared = [line.partition(";") for line in importlib.metadata.requires("me-tui") or []]
+    from importlib.metadata import requires  # too slow for `me model list`
+
+    declared = [line.partition(";") for line in requires("me-tui") or []]
     extra = [requirement.strip() for requirement, _, marker in declared if '"local"' in marker]
     extra = extra or [PACKAGE]  # an editable install keeps the metadata of its day
     if importlib.util.find_spec("pip"):

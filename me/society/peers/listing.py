@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, model_validator
 
 from me.store.document import Document, Schema
-from me.store.home import AGENT_NAME, Home
+from me.store.register import AGENT_NAME, Register
 
 CARD_PATH = "/.well-known/agent-card.json"
 SHORTEST_TOKEN = 16
@@ -56,5 +56,5 @@ class Peers(Schema):
     peers: dict[Annotated[str, Field(pattern=f"^{AGENT_NAME.pattern}$")], Peer] = Field(default={}, max_length=200)
 
 
-def peers_file(home: Home) -> Document[Peers]:
+def peers_file(home: Register) -> Document[Peers]:
     return Document(home.path / "peers.json", Peers)
