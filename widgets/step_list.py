@@ -20,7 +20,7 @@ from me.widgets.prose import base_style
 from me.widgets.rich_markdown import unmarked
 
 if TYPE_CHECKING:
-    from me.history.past import Summary
+    from me.history.summaries import Summary
 
 
 class StepList(Widget):

@@ -17,11 +17,11 @@ from me.kernel.events import Emit, Event, PanesChanged, Posture, WorkingSetChang
 from me.kernel.faculty import Faculty, Percept, Progress
 from me.kernel.intents import CloseGoal, Intent, MoveGoal, PutGoal, SetFocus
 from me.kernel.ledger import Ledger, Outcome
-from me.kernel.records import fits
 from me.kernel.tools import Tool
 from me.limbs.panes import Panes
 from me.store.agent import AgentDirectory
 from me.store.body_schemas import AbandonedGoal, Focus, WorkingSet
+from me.store.shapes import fits
 from me.text import counted, one_line, timestamp
 
 LAST_ACTIONS = 5

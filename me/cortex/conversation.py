@@ -96,8 +96,10 @@ class Conversation:
 
     async def saved(self) -> None:
         if self._written:
+            written = asyncio.wrap_future(self._written)
+            written.add_done_callback(asyncio.Future.exception)  # or, unawaited after a cancel, it would be printed
             try:
-                await asyncio.shield(asyncio.wrap_future(self._written))
+                await asyncio.shield(written)
             except OSError as error:
                 raise Problem(
                     f"The conversation cannot be saved in {self.path.parent}: {error.strerror}. "

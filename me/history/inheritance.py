@@ -11,13 +11,13 @@ from typing import Any
 from me.cortex.conversation import conversation_files
 from me.history.conversations import write_lines
 from me.history.past import Past
-from me.kernel.records import fits
 from me.memory.layout import Layout
 from me.options import Options
 from me.store.agent import AgentDirectory
 from me.store.body_schemas import Embodiment, Focus, WorkingSet
 from me.store.document import Schema, serialise
 from me.store.files import private_folder, read_lines, write_atomically
+from me.store.shapes import fits
 
 AS_THEY_ARE = (
     *("mouth.json", "sensors.json", "scaffold.json", "mcp_registry.json", "personality.md", "operator.md"),

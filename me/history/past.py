@@ -10,14 +10,14 @@ from me.errors import Problem
 from me.history.requests import Pointer, Requests
 from me.history.summaries import Summary, summarise
 from me.kernel.actions import Call
-from me.kernel.records import fits, sound_events, sound_state
+from me.kernel.records import sound_events, sound_state
 from me.store.agent import AgentDirectory
+from me.store.shapes import fits
 
 if TYPE_CHECKING:
     from me.boundary.checkpoints import Checkpoints, FileDiff
     from me.history.screens import Picture
 
-__all__ = ["MOMENT", "Past", "Summary", "call_in"]
 MOMENT = "moment.json"
 
 

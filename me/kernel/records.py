@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from me.kernel.events import (
     TYPE_NAMES,
@@ -27,7 +26,7 @@ from me.kernel.events import (
     WorkingSetChanged,
 )
 from me.kernel.events.scaffold import Audited
-from me.store.files import encode_json
+from me.store.shapes import adapter, fits
 from me.store.steps import Steps
 
 TOLD_AGAIN = (Heard, Replied, ToolStarted, ToolFinished, Notice, Spoke, Audited, RunEnded)
@@ -48,20 +47,6 @@ class _Salience:
     salience: float
 
 
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
-
-
-def fits(kind: type, fields: object) -> bool:
-    """Whether a record has that type's shape. One that was damaged or edited amiss is passed over."""
-    try:
-        _adapter(kind).validate_json(encode_json(fields), strict=True)
-    except ValidationError:
-        return False
-    return True
-
-
 def sound_events(steps: Steps, step: int) -> Iterator[dict[str, Any]]:
     return (it for it in steps.events(step) if (kind := KINDS.get(str(it.get("type")))) and fits(kind, it))
 
@@ -78,6 +63,6 @@ def retell(steps: Steps, first: int, last: int) -> Iterator[Event]:
         for fields in steps.events(step):
             if (kind := KINDS.get(str(fields.get("type")))) in TOLD_AGAIN:
                 with suppress(ValidationError):
-                    yield (event := _adapter(kind).validate_python(fields))
+                    yield (event := adapter(kind).validate_python(fields))
         if isinstance(event, ToolStarted):
             yield ToolFinished(event.id, "me-tui ended before this call did.", failed=True, summary="outcome unknown")

@@ -49,6 +49,7 @@ class Memory(Faculty):
         self._workspace, self._chores, self._emit = workspace, chores, emit
         self._heard: list[str] = []
         self._steps: list[int] = []
+        """The first and the latest of the request."""
         self._sleeping: asyncio.Task[None] | None = None
         self._drowsy: asyncio.TimerHandle | None = None
         self._tools = (Tool(self.store_memory), Tool(self.recall_memories), Tool(self.forget_memory))
@@ -131,7 +132,7 @@ class Memory(Faculty):
     def follow(self, event: Event) -> None:
         match event:
             case StepStarted(step):
-                self._steps.append(step)
+                self._steps[1:] = [step]
                 self._wake()
             case Heard(text):
                 self._heard.append(text)

@@ -4,7 +4,6 @@ import os
 import secrets
 import shutil
 import tempfile
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from me.store.merging import MergingDocument
 from me.store.register import AgentFolder, agents_in
 from me.store.schemas import Config, Identity, Inbox
 from me.store.standby import Standby
+from me.text import timestamp
 
 
 class AgentBusy(Problem):
@@ -73,7 +73,7 @@ class AgentDirectory(AgentFolder):
         identity = Identity(
             agent_id=secrets.token_hex(4),
             name=path.name,
-            created_at=datetime.now(UTC).isoformat(timespec="seconds"),
+            created_at=timestamp(),
             workspace=str(workspace),
             resident=resident,
             parent_id=parent.agent_id if parent else None,

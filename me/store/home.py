@@ -7,10 +7,8 @@ from me.errors import Problem
 from me.store.agent import AgentDirectory
 from me.store.document import Document
 from me.store.files import folder_lock
-from me.store.register import AGENT_NAME, Register, first_free
+from me.store.register import Register, first_free
 from me.store.schemas import Permissions, Settings
-
-__all__ = ["AGENT_NAME", "Home"]
 
 
 class Home(Register):

@@ -14,7 +14,7 @@ from tests.support.model import call, run, use
 LISTINGS = (
     "agents, body, briefing, diagnose, diff, gate, held, layers, permissions, skills, status, steps, steps 2, "
     "steps 2 --sent, steps 2 3, tools, workflows, daemon list, daemon journal, forecast list, mcp list, memory runs, "
-    "library list, model list, orders list, "
+    "library list, model list, orders list, orders show count, "
     "oss topics, oss claims, oss health, peers list, "
     "daemon journal --json, memory runs --json, body --json, ontology merges, replay 1 3, "
     "theme list, ontology sources, undo -y, redo -y, fork 3"

@@ -12,12 +12,13 @@ from typing import Any
 from me.errors import Problem
 from me.society.orders.entry import OPERATOR, Entry, announcement
 from me.society.orders.order import Order
-from me.society.orders.records import Grant, Grants, Status, Statuses, Watch
+from me.society.orders.records import Grant, Grants, Logged, Status, Statuses, Watch
 from me.store.agent import AgentDirectory
 from me.store.document import Document, parse
 from me.store.files import append_line, folder_lock, read_lines, write_atomically
 from me.store.home import Home
 from me.store.schemas import Finding, Inbox
+from me.store.shapes import fits
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,25}")
 NAMING = "Use up to 26 letters, digits and dashes."
@@ -171,7 +172,7 @@ class Book:
 
     def history(self, name: str) -> list[dict[str, Any]]:
         files = (self._log.with_suffix(".1.jsonl"), self._log)
-        return [line for file in files for line in read_lines(file) if line.get("order") == name]
+        return [line for file in files for line in read_lines(file) if line.get("order") == name and fits(Logged, line)]
 
     def account(self, name: str) -> str:
         """What an order's commands change is booked to this, and so is no part of any request's undo."""

@@ -2,6 +2,8 @@
 
 from datetime import date
 
+from pydantic import Field
+
 from me.society.orders.order import Budget
 from me.store.document import Schema
 
@@ -79,3 +81,10 @@ class Statuses(Schema):
     commands: int = 0
     """Numbers their checkpoints."""
     orders: dict[str, Status] = {}
+
+
+class Logged(Schema):
+    order: str
+    when: float = Field(ge=0, le=1e11)
+    level: int = Field(ge=0, le=5)
+    text: str
