@@ -45,7 +45,8 @@ class MemoryScreen(Dialog[None]):
         super().__init__()
         self._memory, self._workspace = memory, workspace
         self._hits: list[Hit] = []
-        self._doomed: Hit | None = None
+        self._doomed: str | None = None
+        """The id of the memory that a second ctrl+f deletes, for as long as the screen says so."""
         self._editing: tuple[Hit, str] | None = None
         self._box, self._list, self._editor = Vertical(classes="panel large"), Choices(), TextArea()
         self._input = Input(query, placeholder="Search by meaning, or for an exact path or code")
@@ -69,7 +70,8 @@ class MemoryScreen(Dialog[None]):
         self.attempt(self._search, "search")
 
     def on_option_list_option_highlighted(self) -> None:
-        self._doomed = None
+        if self._doomed and not self._is_doomed:
+            self._say("")
         self.attempt(self._show, "show")
 
     def on_input_submitted(self) -> None:
@@ -88,11 +90,11 @@ class MemoryScreen(Dialog[None]):
     def action_forget(self) -> None:
         if self._editing or not (hit := self._chosen):
             return
-        if self._doomed is hit:
+        if self._is_doomed:
             self.attempt(lambda: self._change("forget", hit), "change")
         else:
-            self._doomed = hit
             self._say(f"Press ctrl+f again to delete {hit.id} for good.")
+            self._doomed = hit.id
 
     def action_save(self) -> None:
         if self._editing:
@@ -104,6 +106,10 @@ class MemoryScreen(Dialog[None]):
     @property
     def _chosen(self) -> Hit | None:
         return self._hits[self._list.highlighted or 0] if self._hits else None
+
+    @property
+    def _is_doomed(self) -> bool:
+        return self._chosen is not None and self._chosen.id == self._doomed
 
     async def _search(self, pause: float = 0) -> None:
         await asyncio.sleep(pause)
@@ -118,7 +124,8 @@ class MemoryScreen(Dialog[None]):
             self._list.set_options(Text(visible(row)) for row in rows)
             self._list.highlighted = 0 if hits else None
             await self._show()
-        self._say(caveat if query else "")
+        if not self._is_doomed:
+            self._say(caveat if query else "")
         if not hits:
             self._detail.update(
                 Text("Nothing matches." if query else visible(EMPTY.format(layout.folder)), palette().muted)
@@ -160,7 +167,7 @@ class MemoryScreen(Dialog[None]):
         self.attempt(self._search, "search")
 
     def _set_editing(self, editing: tuple[Hit, str] | None) -> None:
-        self._editing, self._doomed = editing, None
+        self._editing = editing
         self.set_class(editing is not None, "-editing")
         self._box.border_subtitle = EDITING_KEYS if editing else KEYS
         self._editor.text = editing[1] if editing else ""
@@ -171,5 +178,6 @@ class MemoryScreen(Dialog[None]):
         self._say(trouble)
 
     def _say(self, text: str) -> None:
+        self._doomed = None
         self._status.display = bool(text)
         self._status.update(Text(visible(one_line(text, 400)), palette().warning))
