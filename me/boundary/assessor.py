@@ -41,6 +41,8 @@ class Assessor:
         """For a command that the sandbox has refused, the grants that it lacked."""
         self.granted: tuple[str, ...] = ()
         """What the last command was to run with."""
+        self.verdict: Verdict | None = None
+        """On the last command."""
         self.workspace = confinement.policy.workspace
         self._confinement = confinement
         self._checkpoints = checkpoints
@@ -73,8 +75,9 @@ class Assessor:
         """`insists`: the agent has given a reason, so it is asking for what the sandbox refused it before."""
         self._confinement.refresh()
         if self.scratch and not place.remote:
-            place = replace(place, is_scratch=self.scratch.recogniser())
+            place = replace(place, is_scratch=self.scratch.holds)
         verdict, policy = self.judge.command(text, place), self._confinement.policy
+        self.verdict = verdict
         if verdict.incomplete and self._mode() != "unrestricted":
             raise Refused(f"Not run: a quote, bracket or heredoc was left open. {verdict.reason}")
         reasons = self._reasons(verdict, place, text)

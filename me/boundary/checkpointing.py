@@ -1,6 +1,7 @@
 """Takes a checkpoint around everything that the agent does that can write."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -28,6 +29,8 @@ class Written:
     how: str
     command: str = ""
     in_background: bool = False
+    seconds: float | None = None
+    """How long the tool ran, where its changes are known only from the checkpoints around it."""
 
     def names(self, workspace: Path) -> list[str]:
         """Relative inside the workspace, else absolute."""
@@ -73,14 +76,14 @@ class Checkpointing(Faculty):
                 await asyncio.to_thread(self._before, self._may_have_written())
             except Problem as problem:
                 await self._go_without(problem)
-            effect, step = action.effect, self._progress.step
+            effect, step, began = action.effect, self._progress.step, time.monotonic()
             try:
                 result = await action.perform()
             finally:
                 paths = await asyncio.shield(self._finish())
                 if not isinstance(effect, WritesFile):
                     command = effect.command if isinstance(effect, RunsCommand) else ""
-                    self._tell(Written(paths, step, f"by {call.gist}", command))
+                    self._tell(Written(paths, step, f"by {call.gist}", command, seconds=time.monotonic() - began))
             if isinstance(effect, WritesFile) and not result.failed:
                 how = f"{'edited' if effect.before else 'created'}, {result.summary}"
                 self._tell(Written((str(effect.path),), step, how))

@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import sys
 
 import pytest
 
@@ -146,6 +147,36 @@ def test_the_agent_deletes_its_own_scratch_unasked_and_nothing_else(play, worksp
     )
     assert [n for n, result in enumerate(results) if result.startswith("Held")] == [4, 5, 6, 8, 11]
     assert sorted(path.name for path in workspace.iterdir()) == ["earlier", "shared", "src", "twice"]
+
+
+def test_what_only_looks_like_scratch_is_held(play, workspace, source, tmp_path, monkeypatch):
+    def after_an_edit(request):
+        (workspace / "draft").write_text("operator")
+        return run("mv draft renamed")
+
+    def while_the_operator_saves(request):
+        monkeypatch.setattr("me.boundary.scratch.BRIEF_SECONDS", 0)
+        return run("mkdir -p made/here; echo 1 > named; python3 -c \"for it in 'ab': open('made/' + it, 'w')\"; ./save")
+
+    (tmp_path / "brought").write_text("the only copy")
+    (workspace / "save").write_text(f"#!{sys.executable}\nopen('saved', 'w').write('operator')")
+    (workspace / "save").chmod(0o755)
+    (workspace / "stashed").write_text("operator")
+    subprocess.run("git init -q; git commit -qm a --allow-empty; git stash -qu -- stashed", shell=True, check=True)
+    with (workspace / "large.csv").open("w") as large:
+        large.truncate(17 << 20)
+    results = play(
+        run("touch draft 'src/*.py'; sed -i.bak s/a/a/ src/main.py"),
+        after_an_edit,
+        run("gzip -1 large.csv"),
+        run("git stash pop"),
+        run(f"mv {tmp_path}/brought ."),
+        while_the_operator_saves,
+        *(run(f"rm {it}") for it in ("renamed", "large.csv.gz", "stashed", "brought", "saved", "src/*.py")),
+        run("rm made/a src/main.py.bak named; rm -r made"),
+        status=3,
+    )
+    assert [n for n, result in enumerate(results) if not result.startswith("[exit 0]")] == [6, 7, 8, 9, 10, 11]
 
 
 def test_a_child_deletes_its_familys_scratch_unasked(me, model, workspace):

@@ -169,7 +169,9 @@ def test_taking_a_side_is_held_unless_the_files_are_in_conflict(place):
         assert held(text, place), text
 
 
-def test_extension_modules_are_build_output_and_other_libraries_are_not():
+def test_extension_modules_are_build_output_and_other_libraries_are_not(place):
+    (place.workspace / "src/libcodec.so").touch()
+    assert held("find . -name '*.so' -delete", place)
     assert not held("rm -f pkg/*.so pkg/_fast.cpython-311-x86_64-linux-gnu.so")
     assert held("rm vendor/libcodec.so")
 

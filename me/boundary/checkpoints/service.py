@@ -91,6 +91,11 @@ class Checkpoints:
         with self._using() as recorder:
             return undo.plan_undo(recorder, agent, step)
 
+    def made_since(self, agent: str, step: int, path: str) -> list[str]:
+        """The path and all below it, if going back to before `step` would plainly delete them. Else nothing."""
+        with self._using() as recorder:
+            return undo.made_since(recorder, agent, step, os.fsencode(path))
+
     def plan_redo(self, agent: str) -> Plan | None:
         """Preview taking back the last undo."""
         with self._using() as recorder:

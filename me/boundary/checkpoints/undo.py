@@ -30,6 +30,18 @@ def plan_undo(recorder: Recorder, agent: str, step: int | None) -> Plan | None:
     return _plan(recorder, "undo", steps[0], recorder.journal.net(steps, f"{IN_FORCE} OR kept")) if steps else None
 
 
+def made_since(recorder: Recorder, agent: str, step: int, path: bytes) -> list[str]:
+    recorder.sync()
+    within = "(path = ? OR (path > ? AND path < ?))"
+    bounds = path, path + b"/", path + b"0"  # "0" is the byte after "/"
+    condition = f"{OWN_STEPS} AND step >= ? AND id IN (SELECT checkpoint FROM changes WHERE {within})"
+    steps = recorder.journal.find(condition, agent, step, *bounds)
+    changes = recorder.journal.net(steps, f"{IN_FORCE} AND {within}", *bounds)
+    rows, unrestorable = plan_rows(recorder.store, recorder.index, changes)
+    is_plain = not unrestorable and all(it.action == "delete" and not (it.conflict or it.uncertain) for it in rows)
+    return [it.path for it in rows] if is_plain and rows and rows[0].path == os.fsdecode(path) else []
+
+
 def plan_redo(recorder: Recorder, agent: str) -> Plan | None:
     recorder.sync()
     undos = recorder.journal.find("agent = ? AND kind = 'undo' ORDER BY id DESC", agent)

@@ -184,6 +184,9 @@ class Disk:
     def is_source(self, path: str) -> bool:
         if any(paths.is_within(moved, path.rstrip("/*")) for moved in self.moved_source):
             return True
+        if path.endswith("/*.so") and not (self.remote or glob.has_magic(os.path.dirname(path))):
+            # Extension modules are build output, and other libraries are not.
+            return any(self.is_source(it) for it in glob.iglob(path) if it != path)
         return self.zone(path)[0] == "workspace" and not paths.is_generated(os.path.relpath(path, self.workspace))
 
     def _is_scratch(self, path: str) -> bool:
@@ -191,9 +194,9 @@ class Disk:
         arrivals = [*self.moved_source, *(it for it in self.report.writes if it not in self.contents)]
         if not self._made_earlier or any(paths.is_within(it, path) or paths.is_within(path, it) for it in arrivals):
             return False
-        if os.path.lexists(path):
-            return self._made_earlier(path)
-        return path in self.contents and not glob.has_magic(path) and SOME_NAME not in path
+        if glob.has_magic(path) or SOME_NAME in path:  # a file may bear the very name of a pattern
+            return False
+        return self._made_earlier(path) if os.path.lexists(path) else path in self.contents
 
     def _is_disposable(self, path: str, root: str) -> bool:
         """A grant to write in a folder is no grant to delete the work in it."""

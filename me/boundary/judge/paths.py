@@ -17,7 +17,7 @@ _SOURCE_FOLDERS = frozenset(("src", "lib", "app", "pkg", "internal", "cmd", "tes
 _GENERATED_FILES = re.compile(
     r".*\.(py[co]|o|class|gc(da|no|ov)|tsbuildinfo|log|tmp|sw[op]|prof|pid|aux|orig|rej)|.*~|\.coverage([.*].*)?"
     r"|(coverage|junit)\.(xml|out|json)|lcov\.info|\.DS_Store|\.eslintcache|nohup\.out|a\.out|CMakeCache\.txt"
-    r"|.*\.(cpython-[^.]*|abi3)\.so|\*\.so"
+    r"|.*\.(cpython-[^.]*|abi3)\.so"
 )
 _CACHE_FOLDER = re.compile(r"/(tmp|temp|\.?cache|Caches|\.npm|var/folders)/")
 
