@@ -33,17 +33,20 @@ def private_folder(path: Path) -> Path:
 @contextmanager
 def drafted(path: Path, data: bytes, mode: int = 0o600) -> Iterator[Path]:
     """A file beside `path` that holds the data, safely on disk. It is locked for as long as it is in use."""
-    draft = path.with_name(f".me-{os.urandom(6).hex()}.tmp")
-    try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
-            with suppress(OSError):
-                fcntl.flock(file, fcntl.LOCK_EX)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-            yield draft
-    finally:
-        draft.unlink(missing_ok=True)
+    while True:
+        draft = path.with_name(f".me-{os.urandom(6).hex()}.tmp")
+        try:
+            with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+                with suppress(OSError):
+                    fcntl.flock(file, fcntl.LOCK_EX)
+                if os.path.lexists(draft):  # else a scan took it for abandoned before it was locked
+                    file.write(data)
+                    file.flush()
+                    os.fsync(file.fileno())
+                    yield draft
+                    return
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def try_lock(file: IO[Any] | int, how: int = fcntl.LOCK_EX) -> bool:
@@ -62,8 +65,9 @@ def is_locked(path: Path | bytes) -> bool:
 
 
 def drop_if_abandoned(draft: bytes) -> None:
-    with suppress(OSError):
-        if stat.S_ISREG(os.lstat(draft).st_mode) and not is_locked(draft):
+    """Only while holding its lock. So where there are no locks, it stays."""
+    with suppress(OSError), open(os.open(draft, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "rb") as file:
+        if stat.S_ISREG(os.fstat(file.fileno()).st_mode) and try_lock(file, fcntl.LOCK_SH):
             os.unlink(draft)
 
 

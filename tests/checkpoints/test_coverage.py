@@ -1,3 +1,4 @@
+import fcntl
 import os
 import shutil
 from pathlib import Path
@@ -6,7 +7,7 @@ import pytest
 
 from me.boundary.checkpoints import Checkpoints, Limits
 from me.errors import Problem
-from me.store.files import drafted
+from me.store.files import drafted, write_atomically
 from tests.checkpoints.project import actions, conflicts
 
 TAG = "echo 'Signature: 8a477f597d28d172789f06886806bc55' >"
@@ -115,3 +116,14 @@ def test_a_draft_is_no_change_and_stays_while_it_is_being_written(project):
     with drafted(project.root / "a", b"new") as draft:
         assert project.step("touch .me-0123456789ab.tmp .me-notes.tmp") == [".me-notes.tmp"]
         assert set(project.tree()) == {draft.name, ".me-notes.tmp"}
+
+
+def test_a_write_survives_a_scan_that_comes_before_its_lock(project, monkeypatch):
+    def scan_first(*arguments, flock=fcntl.flock):
+        monkeypatch.setattr(fcntl, "flock", flock)
+        project.step("true")
+        flock(*arguments)
+
+    monkeypatch.setattr(fcntl, "flock", scan_first)
+    write_atomically(project.root / "a", b"new")
+    assert [path.read_bytes() for path in project.root.iterdir()] == [b"new"]
