@@ -114,6 +114,13 @@ class Panes(Faculty):
         only_moved, self._was_lone = is_lone and self._was_lone, is_lone
         return [*news, Percept("panes", "; ".join(map(reports.standing, panes)), update="" if only_moved else None)]
 
+    def forget(self) -> None:
+        for pane in self:
+            pane.shell.job.told_screen = ""
+
+    async def after_run(self) -> None:
+        self.forget()  # an interrupt may have taken the last result's place
+
     def obey(self, intent: Intent) -> None:
         match intent:
             case TakeOver(name) if (pane := self.get(name)) and not pane.held_by_operator:

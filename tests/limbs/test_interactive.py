@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from tests.support.agents import needs
-from tests.support.model import call, run, send
+from tests.support.model import Refusal, call, run, send
 
 
 @pytest.fixture(autouse=True, params=["with /proc", "without /proc"])
@@ -48,7 +48,11 @@ def test_a_repl_is_waited_for_while_it_computes(play):
 @once
 def test_typing_gives_the_new_lines_unless_earlier_ones_were_redrawn(play):
     menu = r"""printf '%s\n' {1..60} a b; while read -rp '> ' n; do printf "$n"; done"""
-    results = play(run(menu), send("same\\n\n"), send("same\\n\n"), send("\\e[7AX\\e[7B\\r\n"), call("read_output"))
+    same, redrawn, compaction = "same\\n\n", "\\e[7AX\\e[7B\\r\n", Refusal(400, "prompt is too long")
+    *results, _, compacted = play(
+        run(menu), send(same), send(same), send(redrawn), call("read_output"), compaction, send(same)
+    )
+    assert "\n60\nX\nb\n" in compacted
     assert results[1] == results[2] == "[Waiting for input: use send_input. New in main:]\n> same\\n\nsame\n>"
     assert all("\n60\nX\nb\n" in result for result in results[3:])
 
