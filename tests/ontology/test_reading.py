@@ -128,7 +128,7 @@ def test_records_may_be_keyed_by_name(bench):
 
 
 def test_a_mask_stays_inside_its_cell(bench):
-    token = "ghp_" + "a1B2" * 9
+    token = "\x1b[31mghp&#95;" + "a1B2" * 9 + "\x1b[m"
     content = f"name,url,email,note,Password\nAda Ek,http://a.example:8080,ada@a.example,{token},hunter22\n"
     [row] = bench.read(content, censor=Masker().mask)[0].rows
     kept = ["Ada Ek", "http://a.example:8080", "ada@a.example", "[secret:github-token]", "[secret:column]"]

@@ -71,12 +71,13 @@ def _clean(table: Table, censor: Censor) -> None:
     secret = {column for column in table.columns if SECRET_COLUMN.search(columns.squashed(column))}
     for start in range(0, len(table.rows), ROWS_MASKED_AT_ONCE):
         places = [(cells, column) for _, cells in table.rows[start : start + ROWS_MASKED_AT_ONCE] for column in cells]
-        texts = [cells[column].encode(errors="replace").decode() for cells, column in places]
+        # Markup goes first, since it can hide a secret from the mask.
+        texts = [MARKUP.sub(_unmarked, cells[column]).encode(errors="replace").decode() for cells, column in places]
         masked = censor(BETWEEN_CELLS.join(texts)).split(BETWEEN_CELLS)
         for (cells, column), text in zip(
             places, masked if len(masked) == len(texts) else map(censor, texts), strict=True
         ):
-            cells[column] = "[secret:column]" if column in secret else MARKUP.sub(_unmarked, text).strip()
+            cells[column] = "[secret:column]" if column in secret else text.strip()
 
 
 def _unmarked(markup: re.Match[str]) -> str:
