@@ -9,6 +9,7 @@ from me.store.steps import Steps
 from me.text import one_line
 
 CACHED_EVERY = 50
+SHAPE = (int, str, str, str, bool, bool)
 
 
 class Summary(NamedTuple):
@@ -58,16 +59,18 @@ def summarise(steps: Steps, step: int) -> Summary:
 def summaries_of(steps: Steps, numbers: Iterable[int]) -> list[Summary]:
     cached: dict[int, Summary] = {}
     for line in read_lines(steps.summaries):
-        for row in rows if isinstance(rows := line.get("steps"), list) else ():
-            if isinstance(row, list) and tuple(map(type, row)) == (int, str, str, str, bool, bool):
-                cached[row[0]] = Summary(*row)
+        rows = rows if isinstance(rows := line.get("steps"), list) else []
+        sound = [Summary(*it) for it in rows if isinstance(it, list) and tuple(map(type, it)) == SHAPE]
+        # If the steps were deleted, their numbers now belong to others.
+        if sound and sound[-1].ended_at == steps.ended_at(sound[-1].step):
+            cached |= {it.step: it for it in sound}
     return [cached.get(step) or summarise(steps, step) for step in numbers]
 
 
 def cache_summaries(steps: Steps, before: int) -> None:
     """Of all that the cache lacks. Steps before `before` get no more events."""
     match last_lines(steps.summaries, 1, longest=CACHED_EVERY * 2_000):
-        case [{"before": int(first)}]:
+        case [{"before": int(first)}] if first <= before:
             pass
         case _:
             first = 1

@@ -133,3 +133,7 @@ def test_steps_are_listed_from_a_cache_that_may_be_damaged(me, play, agent_folde
     assert me("steps", "--json").stdout == listed
     (agent_folder / "steps/0001/events.jsonl").write_text("")
     assert me("steps", "--json").stdout == listed
+    for folder in cache.parent.glob("0*"):
+        shutil.rmtree(folder)
+    play()
+    assert "read a" not in me("steps").stdout
