@@ -64,10 +64,13 @@ class LocalSetup(Dialog[Path]):
             loop.call_soon_threadsafe(self._say, one_line(progress, 300))
 
         def set_up() -> Path:
+            model = None
+            if chosen and ":" not in chosen and chosen.lower().endswith(".gguf"):
+                check_gguf(model := Path(chosen).expanduser().resolve())  # before minutes go on compiling
             if not runtime_installed():
                 install_runtime(report)
-            if chosen and ":" not in chosen and chosen.lower().endswith(".gguf"):
-                use(self._home, model := Path(chosen).expanduser().resolve())
+            if model:
+                use(self._home, model)
                 return model
             return pull(self._home, chosen, report)
 
