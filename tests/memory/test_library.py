@@ -71,6 +71,7 @@ def test_the_five_tools_and_the_catalogue_line(play, model, workspace, home, age
         use("library_remove", book="guide"),
         use("library_search", query="SIGUSR2"),
         use("library_add", path="~/.ssh/notes.txt"),
+        use("library_remove", book="guide"),
         status=3,
     )
     assert "[library] ops (1 book)" in model.requests[1].news
@@ -78,7 +79,7 @@ def test_the_five_tools_and_the_catalogue_line(play, model, workspace, home, age
     assert "ops  Guide (1 section)" in results[2]
     assert results[3] == "ops (1 book)"
     assert "There are: ops" in results[4]
-    assert "empty" in results[6]
+    assert "empty" in results[6] and "No book goes by 'guide'" in results[8]
     assert files_holding(agent_folder / "library", "SIGUSR2") == files_holding(agent_folder, "private words") == []
     assert (workspace / "guide.md").exists()
 

@@ -58,6 +58,7 @@ def test_three_children_work_in_parallel_the_parent_merges_their_findings_and_on
     assert [(it["name"], it["parent_id"], it["generation"], it["pid"]) for it in children] == [
         (f"project/{name}", parent["id"], 1, None) for name in names
     ]
+    assert '"summary":"bee: ' in (agent_folder / "steps/0001/events.jsonl").read_text()
     assert "└ bee" in me("agents").stdout and (agent_folder / "children/bee/steps/0003").is_dir()
 
     undone = me("undo", "--yes")

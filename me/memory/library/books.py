@@ -13,7 +13,7 @@ from me.memory.layout import Layout
 from me.memory.schemas import Book, Catalogue
 from me.store.files import encode_json, private_folder, write_atomically
 from me.store.spawning import plain_environment, python
-from me.text import counted, one_line
+from me.text import one_line
 
 FORMATS = {
     ".pdf": "pdf",
@@ -62,7 +62,8 @@ def named(layout: Layout, name: str) -> Book:
     books = layout.catalogue.checked().books
     found = [book for book in books if name.casefold() in (book.id, book.title.casefold())]
     if len(found) != 1:
-        raise Problem(f"{counted(len(found), 'book')} go by {name!r}. Give an id from the library's list.")
+        how_many = f"{len(found)} books go" if found else "No book goes"
+        raise Problem(f"{how_many} by {name!r}. Give an id from library_list or `me library list`.")
     return found[0]
 
 

@@ -56,7 +56,7 @@ class Delegation(Faculty):
             where = f" on the branch {record.branch}, without your uncommitted changes" * bool(record.branch)
             return Result(
                 f"{record.name} is at work{where}, with up to ${record.max_cost:.2f}. Go on, or use wait_for_children.",
-                summary=one_line(f"{record.name}: {record.task}" if record.name != name else record.task, 60),
+                summary=one_line(f"{record.name}: {record.task}", 60),
             )
 
         reads = (read_only or self._children.parent.mode() == "plan") and not worktree
