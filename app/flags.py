@@ -48,7 +48,7 @@ LAUNCH_FLAGS = (
         "--max-cost",
         type=click.FloatRange(min=0, min_open=True),
         metavar="USD",
-        help="Pause a request that has cost this much, and ask. Default: 25.",
+        help="Limit the cost of a request. The cockpit then asks; others stop. Default: 25.",
     ),
 )
 
@@ -80,6 +80,19 @@ def agent_here(name: str | None) -> Found:
 def find_agent(name: str | None) -> Found | None:
     """Like `agent_here`, but a name finds its agent from anywhere, and it is no fault if there is none here yet."""
     return _opened(*found) if (found := _meant(name)) else None
+
+
+def require_agent(name: str | None) -> Found:
+    return find_agent(name) or agent_here(name)
+
+
+def agent_or_new(name: str | None) -> Found:
+    """For a command that stores something. A new name creates an agent, and so does a folder that has none above it."""
+    from me.store.home import Home
+
+    if name or not find_agent(None):
+        Home().find_or_create(workspace(), name)
+    return require_agent(name)
 
 
 def agent_folder(name: str | None) -> Path:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 
 import click
@@ -11,6 +12,8 @@ from me.app.cli import cockpit, me
 
 PAGE = Path(__file__).with_suffix(".md")
 OPENING = "# Reference\n\n`python -m docs.reference` writes this page.\n"
+VERBATIM = "\b"
+"""Click's mark for a paragraph that keeps its lines."""
 
 
 def cell(text: str) -> str:
@@ -25,15 +28,18 @@ def commands(context: click.Context) -> Iterator[str]:
         if not command.invoke_without_command:
             return
     usage = " ".join([context.command_path, *command.collect_usage_pieces(context)[1:]])
-    yield f"### `{usage}`\n\n{inspect.cleandoc(command.help or '').replace(chr(8), '')}\n"
-    if options := [record for it in command.params if (record := it.get_help_record(context))]:
-        yield "".join(f"- `{flags}` {' '.join(meaning.split())}\n" for flags, meaning in options)
+    paragraphs = inspect.cleandoc(command.help or "").split("\n\n")
+    yield f"### `{usage}`\n"
+    yield from (f"```{it[1:]}\n```\n" if it.startswith(VERBATIM) else f"{it}\n" for it in paragraphs)
+    if options := [it.get_help_record(context) for it in command.params if isinstance(it, click.Option)]:
+        yield "".join(" ".join([f"- `{flags}`", *meaning.split()]) + "\n" for flags, meaning in filter(None, options))
 
 
 def actions() -> Iterator[str]:
-    for group in (it for it in GROUPS if it.acts()):
-        rows = (f"| `{cell(f'/{it.name} {it.takes}')}` | {it.key or ''} | {cell(it.help)} |\n" for it in group.acts())
-        yield f"| {group.title} | Key | |\n|---|---|---|\n{''.join(rows)}"
+    for title, groups in groupby(GROUPS, lambda it: it.title):
+        acts = (act for group in groups for act in group.acts())
+        rows = (f"| `{cell(f'/{it.name} {it.takes}')}` | {it.key or ''} | {cell(it.help)} |\n" for it in acts)
+        yield f"| {title} | Key | |\n|---|---|---|\n{''.join(rows)}"
 
 
 def page() -> str:

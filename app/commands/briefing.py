@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from me.app.flags import agent_flag, json_flag, reports_problems
+from me.app.flags import agent_flag, find_agent, json_flag, reports_problems
 from me.text import visible
 
 if TYPE_CHECKING:
@@ -19,13 +19,13 @@ if TYPE_CHECKING:
 @reports_problems
 def briefing(everything: bool, as_json: bool, agent: str | None) -> None:
     """Show what is new and what waits for you, the most urgent first. With --json, nothing is marked as read."""
-    from me.app.console.order_access import open_book
+    from me.society.orders.book import Book
     from me.society.orders.briefing import NOTHING, compose, mark_read
 
-    book = open_book(agent, create=not agent)
-    items = compose(book, everything=everything)
+    book = Book(*found) if (found := find_agent(agent)) else None
+    items = compose(book, everything=everything) if book else []
     click.echo(json.dumps([item_as_json(it) for it in items]) if as_json else visible(spell_items(items) or NOTHING))
-    if not as_json:
+    if book and not as_json:
         mark_read(book, items)
 
 

@@ -2,11 +2,12 @@
 
 import json
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from me.app.flags import agent_flag, agent_folder, aside, find_agent, json_flag, reports_problems, workspace
+from me.app.flags import agent_flag, agent_folder, agent_or_new, aside, json_flag, reports_problems, require_agent
 from me.errors import Problem
 from me.options import Options
 from me.store.register import AgentFolder
@@ -26,20 +27,28 @@ def daemon() -> None:
     """List and control the background daemons, with or without a cockpit."""
 
 
-def _reach(name: str | None) -> "Remote":
+def _look(name: str | None) -> "Remote":
+    """Where no agent has worked, this shows what a new one would have, and creates none."""
     from me.unconscious.remote import Remote
 
     if not (path := agent_folder(name)).exists():
-        from me.store.home import Home
+        from tempfile import TemporaryDirectory
 
-        path = Home().find_or_create(workspace()).path
+        path = Path(click.get_current_context().with_resource(TemporaryDirectory()))
     return Remote(AgentFolder(path))
 
 
+def _reach(name: str | None, daemon: str | None = None) -> "Remote":
+    """For a change, which needs an agent to keep it. A mistyped daemon leaves no new agent behind."""
+    if not agent_folder(name).exists():
+        if daemon:
+            _look(name).definition(daemon)
+        agent_or_new(name)
+    return _look(name)
+
+
 def _options(name: str | None) -> Options:
-    """For running the agent that `_reach` has found."""
-    found = find_agent(name)
-    assert found
+    found = require_agent(name)
     return Options(found.workspace, agent=found.agent.name)
 
 
@@ -51,7 +60,7 @@ def list_daemons(as_json: bool, agent: str | None) -> None:
     """Show each daemon's state, relevance, budget and last output."""
     from me.unconscious.listing import spell
 
-    remote = _reach(agent)
+    remote = _look(agent)
     for problem in remote.catalogue.problems:
         aside(f"me: {problem}")
     if as_json:
@@ -69,7 +78,7 @@ def _add_verb(verb: "Verb", summary: str) -> None:
     @agent_flag
     @reports_problems
     def order(name: str, agent: str | None) -> None:
-        click.echo(visible(_reach(agent).order(verb, name)))
+        click.echo(visible(_reach(agent, name).order(verb, name)))
 
 
 _add_verb("start", "Start a daemon, also one above the runlevel.")
@@ -85,7 +94,7 @@ _add_verb("disable", "Turn a daemon off so that the agent cannot start it.")
 @reports_problems
 def run_once(name: str, agent: str | None) -> None:
     """Run a pipeline now, and print its stream."""
-    remote = _reach(agent)
+    remote = _reach(agent, name)
     if remote.owner:
         click.echo(visible(remote.run(name)))
     else:
@@ -100,7 +109,7 @@ def run_once(name: str, agent: str | None) -> None:
 @reports_problems
 def runlevel(level: "Runlevel | None", agent: str | None) -> None:
     """Show or set which daemons run. The agent cannot go above a level that you set."""
-    remote = _reach(agent)
+    remote = _reach(agent) if level else _look(agent)
     if level:
         remote.set_runlevel(level)
     click.echo(remote.folder.control.checked().runlevel)
@@ -134,7 +143,7 @@ def shutdown(agent: str | None) -> None:
     """End `me daemon boot`, and its standing orders with it. In a cockpit the daemons end, and the orders go on."""
     from me.store.standby import Standby
 
-    remote = _reach(agent)
+    remote = _look(agent)
     if Standby(remote.agent.path).end.ring():
         click.echo("`me daemon boot` is ending. Standing orders now run only while a cockpit is open.")
         with suppress(Problem):  # boot may end before it follows, and a cockpit may have the agent
@@ -149,9 +158,9 @@ def shutdown(agent: str | None) -> None:
     "--level",
     type=click.Choice(["debug", "info", "warn", "error", "critical"], case_sensitive=False),
     default="info",
-    help="Only entries at least this grave.",
+    help="Only entries of this level or above.",
 )
-@click.option("--limit", type=click.IntRange(min=1), default=50, show_default=True)
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", default=50, show_default=True)
 @json_flag
 @agent_flag
 @reports_problems
@@ -159,7 +168,7 @@ def journal(name: str | None, level: "Level", limit: int, as_json: bool, agent: 
     """Show the newest entries of the daemons' log."""
     from me.unconscious.folder import spell_entry
 
-    remote = _reach(agent)
+    remote = _look(agent)
     entries = remote.folder.read_journal(name, level, limit)
     if name and not entries:
         remote.definition(name)
@@ -177,7 +186,7 @@ def reward(verdict: str, agent: str | None) -> None:
     from me.store.home import Home
     from me.unconscious.rewards import rate_last_request
 
-    click.echo(visible(asyncio.run(rate_last_request(_reach(agent), Home().path, 1 if verdict == "up" else -1))))
+    click.echo(visible(asyncio.run(rate_last_request(_look(agent), Home().path, 1 if verdict == "up" else -1))))
 
 
 @daemon.command()
@@ -186,6 +195,6 @@ def reward(verdict: str, agent: str | None) -> None:
 @reports_problems
 def export(name: str, agent: str | None) -> None:
     """Print a daemon's runs and rewards as JSON Lines, the oldest first."""
-    remote = _reach(agent)
+    remote = _look(agent)
     for entry in remote.folder.runs(remote.definition(name).name):
         click.echo(json.dumps(entry))

@@ -45,13 +45,15 @@ def ask(question: str, about: str, context: str, model: str, as_json: bool, agen
     """Forecast a yes-or-no QUESTION, or with --about alone, each open prediction of a theory or hypothesis."""
     from me.toolkits.forecasts import reports
 
+    if not (question or about):
+        raise click.UsageError('Give a question or --about, as in: me forecast ask "Will it ship by June?"')
     panel, access = _open(agent, create=True)
     show(reports.in_full(access.run(panel.forecast(question, about, context, model))), as_json)
 
 
 @forecast.command("list")
 @click.option("--open", "only_open", is_flag=True, help="Only those that are not resolved.")
-@click.option("--limit", type=click.IntRange(min=1))
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the latest N.")
 @json_flag
 @agent_flag
 @reports_problems

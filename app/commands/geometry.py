@@ -5,8 +5,7 @@ import shutil
 
 import click
 
-from me.app.flags import agent_flag, aside, find_agent, reports_problems
-from me.errors import Problem
+from me.app.flags import agent_flag, aside, reports_problems, require_agent
 
 NARROWEST, WIDEST = 40, 110
 
@@ -24,8 +23,7 @@ def geometry(last: int | None, layers: bool, as_json: bool, agent: str | None) -
     from me.toolkits.geometry import picture
     from me.toolkits.geometry.client import Analysis, analyse
 
-    if not (found := find_agent(agent)):
-        raise Problem("No agent has worked here yet. Give one a task first, or pick one with --agent.")
+    found = require_agent(agent)
 
     async def measure() -> Analysis:
         asyncio.get_running_loop().call_later(5, aside, picture.WAITING)

@@ -5,7 +5,7 @@ import textwrap
 
 import click
 
-from me.app.flags import agent_flag, agent_here, find_agent, json_flag, reports_problems
+from me.app.flags import agent_flag, json_flag, reports_problems, require_agent
 from me.errors import Problem
 from me.text import visible
 
@@ -18,7 +18,7 @@ from me.text import visible
 @reports_problems
 def held(allow: str | None, dismiss: str | None, as_json: bool, agent: str | None) -> None:
     """List, allow or dismiss the actions that were held while nobody was there."""
-    inbox = (find_agent(agent) or agent_here(agent)).agent.inbox
+    inbox = require_agent(agent).agent.inbox
     actions = inbox.checked().actions
     if allow and dismiss:
         raise click.UsageError("Give --allow or --dismiss, one at a time.")

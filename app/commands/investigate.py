@@ -20,7 +20,12 @@ if TYPE_CHECKING:
 @click.option("--show", type=click.IntRange(min=1), metavar="N", help="Print an earlier report.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of Markdown.")
 @click.option("--model", metavar="NAME", help="The model to use.")
-@click.option("--max-cost", type=click.FloatRange(min=0, min_open=True), metavar="USD", help="For all of it.")
+@click.option(
+    "--max-cost",
+    type=click.FloatRange(min=0, min_open=True),
+    metavar="USD",
+    help="The budget of the whole investigation.",
+)
 @agent_flag
 @reports_problems
 def investigate(

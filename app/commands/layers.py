@@ -4,7 +4,7 @@ import json
 
 import click
 
-from me.app.flags import agent_flag, agent_folder, find_agent, json_flag, reports_problems, workspace
+from me.app.flags import agent_flag, agent_folder, agent_or_new, json_flag, reports_problems
 
 
 @click.command()
@@ -16,14 +16,13 @@ from me.app.flags import agent_flag, agent_folder, find_agent, json_flag, report
 def layers(switch: str | None, names: tuple[str, ...], as_json: bool, agent: str | None) -> None:
     """List the scaffolding's layers, or switch some on or off. A running agent follows at its next step."""
     from me.scaffold.layers import LAYERS, PURPOSES, Layers
-    from me.store.home import Home
 
     named = {name.lower() for name in names}
     if switch and (not named or named - set(LAYERS)):
         unknown = "".join(f"There is no layer {name!r}. " for name in sorted(named - set(LAYERS)))
         raise click.UsageError(f"{unknown}Name one of: {', '.join(LAYERS)}.")
-    if switch and not find_agent(agent):
-        Home().find_or_create(workspace())
+    if switch and not agent:
+        agent_or_new(None)
     switches = Layers(agent_folder(agent))
     for layer in LAYERS:
         if layer in named:

@@ -37,7 +37,9 @@ class Add(click.Command):
 @click.argument("target", nargs=-1, required=True, metavar="COMMAND [ARGUMENT]... | URL")
 @click.option("--env", "-e", multiple=True, metavar="NAME=VALUE", help="For a command. NAME alone passes yours on.")
 @click.option("--header", "-H", multiple=True, metavar="'NAME: VALUE'", help="For a URL.")
-@click.option("--timeout", type=click.FloatRange(0, 3600, min_open=True), metavar="SECONDS", help="For a call; 120.")
+@click.option(
+    "--timeout", type=click.FloatRange(0, 3600, min_open=True), metavar="SECONDS", help="For a call. Default: 120."
+)
 @click.option("--transport", type=click.Choice(["stdio", "http", "sse"]), help="Needed only for the older sse.")
 @reports_problems
 def add(

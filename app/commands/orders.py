@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import click
 
 from me.app.commands.briefing import item_as_json, spell_items
-from me.app.flags import agent_flag, json_flag, reports_problems
+from me.app.flags import agent_flag, find_agent, json_flag, reports_problems
 from me.errors import Problem
 from me.text import visible
 
@@ -31,6 +31,13 @@ def _book(agent: str | None, *, create: bool = False) -> "Book":
     return open_book(agent, create=create)
 
 
+def _in_flags(fault: str) -> str:
+    """A fault of an order's file, for one who gave options and no file."""
+    fault = fault.partition(": ")[2].removeprefix("the file: ")
+    fault = fault.replace("every, cron and watch", "--every, --cron and --watch")
+    return f"Not added: {fault.replace('exactly one of check and job', '--check COMMAND')}"
+
+
 def _answer(book: "Book", name: str, as_json: bool, text: str, **more: object) -> None:
     from me.society.orders.wording import record
 
@@ -46,13 +53,13 @@ def orders() -> None:
 @_shared
 def list_orders(as_json: bool, agent: str | None) -> None:
     """Show each order's state, last result and next run."""
+    from me.society.orders.book import Book
     from me.society.orders.wording import listing, record
 
-    book = _book(agent, create=not agent)
-    entries = book.entries()
-    idle = f"\nNone is running now. {WHERE}" * bool(
-        entries and book.statuses.value.kept_by != (book.agent.owner() or 0)
-    )
+    book = Book(*found) if (found := find_agent(agent)) else None
+    entries = book.entries() if book else []
+    unkept = book and entries and book.statuses.value.kept_by != (book.agent.owner() or 0)
+    idle = f"\nNone is running now. {WHERE}" if unkept else ""
     click.echo(json.dumps([record(it) for it in entries]) if as_json else visible(listing(entries) + idle))
 
 
@@ -65,11 +72,15 @@ def list_orders(as_json: bool, agent: str | None) -> None:
 @click.option("--matches", metavar="REGEX", help="Fire on this in the output, instead of on failure.")
 @click.option("--changed", is_flag=True, help="Fire when the output changes, instead of on failure.")
 @click.option("--level", type=int, help="0 log, 1 inform, 2 advise (default), 3 pause, 4 notify, 5 run the procedure.")
-@click.option("--authority", type=click.Choice(["report", "investigate", "act"], case_sensitive=False))
+@click.option(
+    "--authority",
+    type=click.Choice(["report", "investigate", "act"], case_sensitive=False),
+    help="What a child may do when it fires. Default: report, which starts none.",
+)
 @click.option("--task", metavar="TEXT", help="What the agent is to do when it fires.")
 @click.option("--procedure", metavar="COMMAND", help="What to run at level 5.")
 @click.option("--timeout", type=float, metavar="SECONDS", help="Default: 120.")
-@click.option("--description", metavar="TEXT")
+@click.option("--description", metavar="TEXT", help="What it checks, in a line.")
 @click.option("--file", type=click.File("rb"), help="A whole order as JSON, instead of the options above.")
 @click.option("--grant", "grants", is_flag=True, help="Grant it at once.")
 @_shared
@@ -92,7 +103,7 @@ def add(name: str, file: BinaryIO | None, grants: bool, as_json: bool, agent: st
         order = parse(Order, data, Path(getattr(file, "name", name)))
     except Problem as problem:
         why = str(problem).replace("Value error, ", "")
-        raise Problem(why if file else why.partition(": ")[2].removeprefix("the file: ")) from None
+        raise Problem(why if file else _in_flags(why)) from None
     book = _book(agent, create=True)
     entry = book.propose(name, order, OPERATOR)
     if grants:

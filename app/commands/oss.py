@@ -47,7 +47,9 @@ def _listed(agent: str | None) -> "Ledger":
 @click.argument("topic")
 @click.argument("urls", nargs=-1)
 @click.option("--about", default="", help="Which claims matter. The model is told.")
-@click.option("--trust", type=click.FloatRange(0, 1), help="How far these feeds are believed. Default: 0.7.")
+@click.option(
+    "--trust", type=click.FloatRange(0, 1), metavar="SHARE", help="How far these feeds are believed. Default: 0.7."
+)
 @click.option("--every", metavar="INTERVAL", help="How often the standing order polls. Default: 1h.")
 @agent_flag
 @reports_problems

@@ -31,4 +31,5 @@ def permissions(grant: str | None, revoke: str | None, trust: str | None, as_jso
         rows = [{"grant": it} for it in allowed.grants] + [{"rule": it} for it in allowed.rules]
         click.echo(json.dumps(rows + [{"place": place, "trust": it} for place, it in allowed.trust.items()]))
     elif not (grant or revoke or trust):
-        click.echo(visible("\n".join(lasting.spell(allowed))) or "Nothing beyond the defaults is allowed here.")
+        nothing = f"Nothing beyond the defaults is allowed to an agent that starts in {workspace()}."
+        click.echo(visible("\n".join(lasting.spell(allowed)) or nothing))

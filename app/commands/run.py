@@ -17,7 +17,7 @@ from me.app.flags import launch_flags, launch_options, reports_problems
 def run(task: tuple[str, ...], as_json: bool, interactive: bool, **flags: Any) -> None:
     """Do TASK with nobody watching. The answer goes to stdout, and progress to stderr.
 
-    Piped text is given to the agent as data, or is the task if there is no other. It is waited for for 3 seconds;
+    Piped text is given to the agent as data, or is the task if there is no other. It must begin within 3 seconds;
     a lone - before or after TASK waits as long as it takes.
 
     Exit status: 0 done, 1 failed or stopped, 2 usage, 3 something was held for the operator, 130 interrupted.

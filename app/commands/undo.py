@@ -49,6 +49,10 @@ def diff(step: int | None, as_json: bool, agent: str | None) -> None:
     home, directory, workspace = agent_here(agent)
     with closing(open_checkpoints(home, workspace, watch=False)) as checkpoints:
         diffs = checkpoints.diff(directory.id, step)
+        if step and not diffs:
+            from me.history.past import Past
+
+            Past(directory, workspace, checkpoints).require(step)
     if as_json:
         click.echo(json.dumps([vars(it) for it in diffs]))
     else:

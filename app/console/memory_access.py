@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import click
 
-from me.app.flags import agent_folder, aside, find_agent, workspace
+from me.app.flags import agent_folder, agent_or_new, aside, find_agent, workspace
 from me.memory.client import Index
 from me.memory.layout import Layout
 from me.store.home import Home
@@ -23,9 +23,7 @@ class Access:
 
     def __init__(self, name: str | None, *, create: bool = False) -> None:
         home, self.workspace = Home(), workspace()
-        if create:
-            home.find_or_create(self.workspace, name)
-        found = find_agent(name)
+        found = agent_or_new(name) if create else find_agent(name)
         if found and not name:
             self.workspace = found.workspace
         self._mentioned = False

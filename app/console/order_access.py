@@ -4,20 +4,17 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 
-from me.app.flags import agent_here, find_agent, workspace
+from me.app.flags import agent_or_new, require_agent
 from me.errors import Problem
 from me.options import Options
 from me.society.orders.book import Book
 from me.society.orders.order import Order
-from me.store.home import Home
 
 FOLLOW_SECONDS = 5
 
 
 def open_book(name: str | None, *, create: bool = False) -> Book:
-    if create and (name or not find_agent(None)):
-        Home().find_or_create(workspace(), name)
-    return Book(*(find_agent(name) or agent_here(name)))
+    return Book(*(agent_or_new(name) if create else require_agent(name)))
 
 
 def cautions(book: Book, order: Order) -> list[str]:

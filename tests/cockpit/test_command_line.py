@@ -87,3 +87,25 @@ def test_the_doctor_names_each_fault_and_its_remedy(me, model, no_model, setting
         **dict.fromkeys(("model", "shell", "gpu"), ("failed", True)),
         "sandbox": ("warning", True),
     }
+
+
+def test_looking_creates_no_agent(me, workspace, agent_folder):
+    for words in ("briefing", "orders list", "daemon journal", "daemon runlevel", "daemon shutdown", "layers"):
+        assert me(*words.split()).exit_code == 0
+    assert "situation-summary" in me("daemon", "list").stdout
+    for words in ("daemon stop typo", "daemon run typo", "daemon export typo", "daemon reward up", "forecast ask"):
+        assert me(*words.split()).exit_code != 0
+    assert not agent_folder.exists()
+    me("daemon", "disable", "situation-summary")
+    assert agent_folder.exists() and "disabled" in me("daemon", "list").stdout
+
+
+def test_a_subfolder_reaches_its_projects_agent(me, no_model, workspace, agent_folder, monkeypatch):
+    me("layers", "off", "canary")
+    (below := workspace / "docs").mkdir()
+    (below / "guide.md").write_text("The pool holds four connections.")
+    monkeypatch.chdir(below)
+    assert me("library", "add", "guide.md").exit_code == 0
+    assert [it["name"] for it in json.loads(me("agents", "--json").stdout)] == ["project"]
+    assert "guide" in me("library", "list", "--agent", "project").stdout
+    assert "project has no step 9" in me("diff", "9").stderr

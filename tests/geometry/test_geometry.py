@@ -37,7 +37,7 @@ def example(workspace):
 
 
 def test_the_example_through_the_agent_and_the_command(me, model, meaning, example, agent_folder, home):
-    assert "No agent has worked here" in me("geometry").stderr
+    assert "No agent has worked in" in me("geometry").stderr
     model.will(*example, "Done.")
     assert me("run", TASK).exit_code == 0
     assert "geometry (" in model.requests[0].news and not (agent_folder / "geometry").exists()

@@ -54,7 +54,7 @@ def test_an_edit_or_a_copy_needs_a_new_grant(me, order, states, briefed, agent_f
 @pytest.mark.parametrize(
     ("flags", "why"),
     [
-        ([], "exactly one of every, cron and watch"),
+        ([], "exactly one of --every, --cron and --watch"),
         (["--every", "5ms"], "give an interval"),
         (["--cron", "0 0 30 2 *"], "never comes"),
         (["--cron", "* * * * * *"], "five fields"),
@@ -98,7 +98,7 @@ def test_the_inbox_is_bounded_and_keeps_what_waits():
 
 
 def test_an_inbox_from_before_orders_opens_and_a_full_one_loses_nothing(play, me, briefed, agent_folder, workspace):
-    me("orders", "list")
+    play()
     action = {"when": "2026-01-01T00:00:00+00:00", "title": "Run?", "subject": "x", "language": "bash", "facts": []}
     actions = [action | {"id": str(n), "key": str(n)} for n in range(200)]
     (agent_folder / "inbox.json").write_text(json.dumps({"actions": actions, "news": []}))
