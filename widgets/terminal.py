@@ -184,6 +184,7 @@ class Terminal(Selectable, can_focus=True):
         elif event.character == "c":
             self.copy(self.screen_text())
         elif event.is_printable:
+            self.app.clear_notifications()  # or each key of a word would add one
             self.notify(f"The agent holds this pane. Press {self._key_of('takeover')} to type in it.", timeout=3)
 
     def on_click(self, event: events.Click) -> None:

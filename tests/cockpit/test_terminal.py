@@ -12,6 +12,8 @@ async def test_only_a_held_pane_gets_keys_and_then_every_key_a_paste_and_the_win
     async with seated(workspace) as seat:
         await seat.pilot.click(seat.app.terminal)
         await seat.strike(*"zzz")
+        await seat.pilot.pause()
+        assert len(seat.app._notifications) <= 1
         await seat.take_over("stty raw -echo; echo re''ady; head -c 9 | od -An -tx1; stty sane; echo sa''ne again\r")
         await seat.see("ready")
         await seat.strike("ctrl+q", "escape", "ctrl+c", "tab", "ctrl+p", "é", "enter", "x")

@@ -59,7 +59,7 @@ class Daemons(Section):
         yield heading("Daemons", width, state.runlevel, OPEN, Offer("l", "runlevel", "runlevel"))
         if state.why_off:
             yield Row(
-                line("Off. /local gives them a model.", width, palette().muted),
+                line("Off. /local adds a model.", width, palette().muted),
                 "local",
                 (Offer("m", "set up", "local"),),
             )
