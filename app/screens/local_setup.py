@@ -10,6 +10,7 @@ from textual.containers import Vertical
 from textual.widgets import Input, OptionList, Static
 
 from me.app.screens.dialog import Dialog
+from me.cortex.local.checks import check_gguf
 from me.cortex.local.setup import DEFAULT, install_runtime, pull, runtime_installed, use
 from me.errors import Problem
 from me.text import one_line, visible
