@@ -87,11 +87,13 @@ def require_agent(name: str | None) -> Found:
 
 
 def agent_or_new(name: str | None) -> Found:
-    """For a command that stores something. A new name creates an agent, and so does a folder that has none above it."""
+    """For a command that stores something, which must not end up with another project's agent, such as that of `~`."""
     from me.store.home import Home
 
-    if name or not find_agent(None):
-        Home().find_or_create(workspace(), name)
+    here, found = workspace(), None if name else find_agent(None)
+    repository = next((it for it in (here, *here.parents) if it != Path.home() and (it / ".git").exists()), here)
+    if not (found and found.workspace.is_relative_to(repository)):
+        Home().find_or_create(here, name)
     return require_agent(name)
 
 

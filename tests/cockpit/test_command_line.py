@@ -102,6 +102,7 @@ def test_looking_creates_no_agent(me, workspace, agent_folder):
 
 def test_a_subfolder_reaches_its_projects_agent(me, no_model, workspace, agent_folder, monkeypatch):
     me("layers", "off", "canary")
+    (workspace / ".git").mkdir()
     (below := workspace / "docs").mkdir()
     (below / "guide.md").write_text("The pool holds four connections.")
     monkeypatch.chdir(below)
@@ -109,3 +110,6 @@ def test_a_subfolder_reaches_its_projects_agent(me, no_model, workspace, agent_f
     assert [it["name"] for it in json.loads(me("agents", "--json").stdout)] == ["project"]
     assert "guide" in me("library", "list", "--agent", "project").stdout
     assert "project has no step 9" in me("diff", "9").stderr
+    (below / ".git").mkdir()  # now it is a project of its own
+    assert me("library", "add", "guide.md").exit_code == 0
+    assert [it["name"] for it in json.loads(me("agents", "--json").stdout)] == ["docs", "project"]

@@ -9,7 +9,6 @@ from tests.support.model import use
 
 @pytest.fixture(scope="session")
 def gguf():
-    pytest.importorskip("llama_cpp", reason="needs the extra `local`")
     return smollm()
 
 

@@ -4,6 +4,8 @@ import json
 import os
 from pathlib import Path
 
+import pytest
+
 from me.store.files import folder_lock
 
 REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -14,6 +16,7 @@ HUB_CACHE = Path(os.environ.get("HF_HUB_CACHE") or Path(os.environ.get("HF_HOME"
 
 
 def smollm() -> Path:
+    pytest.importorskip("llama_cpp", reason="needs the extra `local`")
     model = USER_CACHE / "me-tui-tests" / "smollm2-135m-instruct-q8_0.gguf"
     with folder_lock(model.parent):
         if not model.exists():
