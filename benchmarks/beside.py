@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from statistics import median
 
 from benchmarks.figures import Figure, median_of
@@ -36,7 +36,13 @@ MEASURES: dict[str, tuple[str, Callable[[list[Run]], float]]] = {
 }
 
 
-def step(setup: Setup) -> Iterator[Figure]:
+@cache
+def step(setup: Setup) -> list[Figure]:
+    """Kept, since the daemons' benchmark takes its target from here."""
+    return list(_compare(setup))
+
+
+def _compare(setup: Setup) -> Iterator[Figure]:
     programs = {
         COCKPIT: (lambda rig: rig.start([BIN / "me-tui", *rig.flags, TASK]), run),
         HEADLESS: (lambda rig: rig.start([BIN / "me", "run", *rig.flags, TASK]), run),

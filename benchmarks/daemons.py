@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks import steps
+from benchmarks import beside
 from benchmarks.figures import Figure, median_of
 from benchmarks.local import DUTIES, MOST_TOKENS
 from benchmarks.panes import echo_figure
@@ -37,7 +37,7 @@ def daemons(setup: Setup) -> Iterator[Figure]:
     except OSError:
         yield Figure(CONDITION.capitalize(), None, note="needs the model, which `python -m benchmarks.local` fetches")
         return
-    yield (alone := next(it for it in steps.step(setup) if "me-tui" in it.name))
+    yield (alone := next(it for it in beside.step(setup) if it.name == f"Step: {beside.COCKPIT}"))
     with fresh_rig(setup) as rig:
         folder = _furnish(rig, model)
 
@@ -48,7 +48,7 @@ def daemons(setup: Setup) -> Iterator[Figure]:
             person.wait_for(lambda: sum(map(bool, runs())) == len(DUTIES), 300)
             helper = psutil.Process(int((rig.home / ".me" / FOLDER / "pid").read_text()))
             began, cpu, before, first = time.monotonic(), cpu_seconds(helper), sum(runs()), len(rig.model.requests)
-            rig.do_task(person, *(run(f"echo hi {n}") for n in range(steps.STEPS)))
+            rig.do_task(person, *(run(f"echo hi {n}") for n in range(beside.STEPS)))
             yield median_of(f"Step: me-tui, {CONDITION}", rig.step_times(first), alone.target)
             yield echo_figure(f"prompt box, {CONDITION}", person, ECHO_TARGET)
             person.press("ctrl+n")
