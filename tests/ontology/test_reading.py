@@ -62,6 +62,7 @@ def test_a_file_reads_the_same_however_it_was_saved(bench, content):
         (dated("03/04/1980", "24/11/1981") + "Al,Po,11/24/1981,,\n", {}, "both orders.*line 3.*line 4"),
         (CLEAN.encode("cp1252"), {}, "line 2 is not utf-8.*cp1252"),
         (CLEAN, {"encoding": "rot13"}, "no encoding"),
+        (CLEAN, {"encoding": "\0"}, "no encoding"),
         (CLEAN.replace("Bo,", "Bo, Jr,"), {}, "line 3 has 6 cells, but the header on line 1 has 5"),
         (CLEAN.replace("Bo", '"Bo'), {}, "line 3 has a quote"),
         (CLEAN.partition("\n")[2], {}, "add a header line"),

@@ -59,13 +59,13 @@ def _text(path: Path, encoding: str) -> str:
         raise Problem("it is a workbook, a document or an archive. Export it as CSV or JSON.")
     try:
         text = data.decode(encoding or json.detect_encoding(data))
-    except LookupError:
-        raise Problem(f"{encoding!r} is no encoding. Try cp1252, shift_jis or utf-16.") from None
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise Problem(
             f"line {line} is not {error.encoding}. Save it as UTF-8, or give its `encoding`, such as cp1252."
         ) from None
+    except (LookupError, ValueError):
+        raise Problem(f"{encoding!r} is no encoding. Try cp1252, shift_jis or utf-16.") from None
     if "\0" in text:
         raise Problem("it holds NUL bytes, so it is not text. Export it as CSV or JSON.")
     return text.lstrip("\ufeff").rstrip("\x1a")
