@@ -14,6 +14,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from huggingface_hub.constants import HF_HUB_CACHE
+
 from benchmarks.figures import HEADING, Figure, hardware, median_of
 from benchmarks.network import enter_loopback_only
 from benchmarks.rig import PLACEHOLDER, TASK, Rig, Setup, fresh_rig
@@ -35,9 +37,6 @@ MORE_SERVERS = (
 )
 KEYS = "GITLAB_PERSONAL_ACCESS_TOKEN SLACK_BOT_TOKEN SLACK_TEAM_ID GOOGLE_MAPS_API_KEY BRAVE_API_KEY"
 """These servers want one to be set before they list their tools. None is ever called."""
-HUB_CACHE = os.environ.get("HF_HUB_CACHE") or Path(
-    os.environ.get("HF_HOME") or Path.home() / ".cache/huggingface", "hub"
-)
 RUNS = 5
 
 
@@ -90,7 +89,7 @@ def searches(rig: Rig, file: str, *, embedder: bool) -> Iterator[Figure]:
     for name in ("mcp", "mcp_registry.json"):
         if not (me_home / name).exists():
             (me_home / name).symlink_to(rig.home / ".me" / name)
-    env = {"ME_HOME": str(me_home), "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(HUB_CACHE if embedder else me_home)}
+    env = {"ME_HOME": str(me_home), "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(HF_HUB_CACHE if embedder else me_home)}
     argv = [BIN / "me", "run", *rig.flags, TASK]
     subprocess.run(argv, cwd=rig.project, env=rig.env | env, check=True, capture_output=True)
     missed = []

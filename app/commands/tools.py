@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from me.app.console.rows import print_rows
-from me.app.flags import agent_flag, agent_folder, aside, json_flag, reports_problems, workspace
+from me.app.flags import agent_flag, agent_folder, aside, json_flag, reports_problems
 
 Row = dict[str, Any]
 
@@ -65,22 +65,15 @@ def _built_in(cache: Path) -> tuple[list[Row], list[str]]:
 
 
 def _ask_a_newborn() -> tuple[list[Row], list[str]]:
-    """It takes a second. The real agent may be at work."""
+    """It takes a second."""
     import asyncio
-    import tempfile
 
-    from me.assembly import Agent
-    from me.options import Options
+    from me.app.console.newborn import newborn_toolbox
 
-    async def ask(scratch: Path) -> tuple[list[Row], list[str]]:
-        newborn = Agent(Options(workspace(), mode="unrestricted", home=scratch), operator_present=False)
-        await (toolbox := newborn.core.toolbox).load_kits()
+    with newborn_toolbox() as toolbox:
+        asyncio.run(toolbox.load_kits())
         rows = [
             _row(it.name, "core" if it.core else it.source, it.description, it.schema["input_schema"])
             for it in toolbox.all().values()
         ]
-        newborn.directory.release()
         return rows, sorted(toolbox.built_in_names())
-
-    with tempfile.TemporaryDirectory() as scratch:
-        return asyncio.run(ask(Path(scratch)))

@@ -4,15 +4,14 @@ import asyncio
 import json
 import os
 import sys
-import tempfile
 from collections import Counter
 from contextlib import AsyncExitStack
 from pathlib import Path
 
 import click
 
+from me.app.console.newborn import newborn_toolbox
 from me.app.flags import aside
-from me.assembly import Agent
 from me.cortex.endpoint import choose_endpoint
 from me.cortex.link import Link
 from me.cortex.local.checks import check_gguf
@@ -21,8 +20,6 @@ from me.cortex.model import Model
 from me.errors import Problem
 from me.kernel.events import Event, Notice
 from me.kernel.operator import Operator
-from me.kernel.tools import Tool
-from me.options import Options
 from me.scaffold.evaluation.conclusions import FEWEST_SAMPLES
 from me.scaffold.evaluation.examination import Examination, save
 from me.scaffold.evaluation.probes import PROBES
@@ -47,7 +44,8 @@ def evaluate_model(name: str, samples: int | None, reply_tokens: int, *, confirm
             subject = runner.run(_subject(name, home, link, stack))
             file = profile_file(home.path, subject.model.name)
             file.checked()  # before anything is spent on scores that could not be saved
-            examination = Examination(subject, _tools(), samples, reply_tokens)
+            with newborn_toolbox() as toolbox:
+                examination = Examination(subject, toolbox.all(), samples, reply_tokens)
             aside(_estimate(examination, subject))
             if not confirmed:
                 click.confirm("Go ahead?", abort=True, err=True)
@@ -74,17 +72,6 @@ async def _subject(name: str, home: Home, link: Link, stack: AsyncExitStack) -> 
     local = LocalModel(home.path, path)
     stack.callback(local.close)
     return InFile(local, Model(path.name, claude=False, context_size=CONTEXT))
-
-
-def _tools() -> dict[str, Tool]:
-    """Those of a real agent, which is never brought to life."""
-    with tempfile.TemporaryDirectory() as folder:
-        (workspace := Path(folder, "project")).mkdir()
-        agent = Agent(Options(workspace, home=Path(folder, "home")), operator_present=False)
-        try:
-            return agent.core.toolbox.all()
-        finally:
-            agent.directory.release()
 
 
 def _estimate(examination: Examination, subject: Subject) -> str:
